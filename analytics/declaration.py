@@ -18,6 +18,10 @@ class Declaration(BaseModel):
     def label(cls) -> str:
         return cls.model_config.get("title") or cls.__name__
 
+    def summary(self) -> str:
+        """Its name in a list, with what tells it from others of its kind."""
+        return self.label()
+
 
 def listed(package: str, *names: str) -> list[Any]:
     """The package's classes with these names, as "module:Class", in the order for menus."""

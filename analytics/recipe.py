@@ -61,7 +61,7 @@ class Recipe(Declaration):
 
     def summary(self) -> str:
         """Such as "SNV → Savitzky-Golay → PLS"."""
-        return " → ".join(part.label() for part in [*self.steps, self.model])
+        return " → ".join(part.summary() for part in [*self.steps, self.model])
 
 
 RecipeLike = Recipe | Mapping[str, Any]

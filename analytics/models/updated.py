@@ -135,6 +135,9 @@ class Updated(Model):
 
     setting = "strength"
 
+    def summary(self) -> str:
+        return f"{self.base.summary()} (remedy: {REMEDIES[self.remedy].title})"
+
     def usable(self, spectra: Spectra) -> Mask:
         return self.base.usable(spectra)
 

@@ -48,10 +48,13 @@ class CompareRemedies(JobKind):
             *DataSetVersion.objects.filter(pk=asked.dataset_version or 0),
         ]
         require_no_seal_since(job.started_at, *sources)
+        name = f"Update of {version.model.name}"
+        if asked.instrument:
+            name += f" for {asked.instrument}"
         data = create_dataset(
             job.user,
             job.project,
-            f"Update of {version}"[:200],
+            name[:200],
             _without_checks_of_old_samples(comparison.spectra),
             description=f"The calibration spectra of “{version}”, and {source}.",
             details={COPIED_FROM: sorted({one.dataset_id for one in sources})},

@@ -155,4 +155,7 @@ def test_a_remedy_for_one_instrument_does_not_replace_a_remedy_for_all(
         job = updates.start_remedy(analyst, Update.objects.get(pk=finish(job)), "bias")
         return Calibration.objects.get(pk=finish(job))
 
-    assert remedied(make_approved(remedied(in_use)), instrument="B").line.name == "Assay on B"
+    second = remedied(make_approved(remedied(in_use)), instrument="B")
+    assert second.line.name == "Assay on B"
+    assert second.plan.recipe.summary().endswith("PLS (remedy: Bias)")
+    assert str(second.dataset_version) == "Update of Assay for B, version 1"
