@@ -1,12 +1,12 @@
 """The statistics at the top of the workbench."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from analytics.validation.statistics import Errors
 from calibweb.calibrations.computing import plain_errors
 from calibweb.calibrations.declarations import words
 from calibweb.calibrations.models import Calibration
+from calibweb.calibrations.validation.blocks import Tile
 from calibweb.ui.glossary import GLOSSARY
 from calibweb.ui.numbers import matching, number
 
@@ -15,16 +15,6 @@ CLASS_HELP = {
     "sensitivity": "The share of a class's spectra that are assigned to it, averaged over classes.",
     "specificity": "The share of other spectra that a class refuses, averaged over classes.",
 }
-
-
-@dataclass(frozen=True)
-class Tile:
-    label: str
-    value: Any
-    unit: str = ""
-    note: str = ""
-    tone: str = ""
-    help: str = ""
 
 
 def tiles(calibration: Calibration, sealed: Errors | None = None) -> list[Tile]:
@@ -66,13 +56,14 @@ def _regression_tiles(calibration: Calibration, sealed: Errors | None) -> list[T
     test = plain_errors(sealed) if sealed else found["test"]
     name = "sealed set" if sealed else "test set"
     errors, source = (test, name) if test else (found["cross_validation"], "cross-validated")
+    tone = GRADE_TONES.get(errors["grade"], "")
     return [
         Tile("RMSEC", found["rmsec"], unit, f"{found['samples']:,} samples"),
-        Tile("RMSECV", found["rmsecv"], unit, _against_parent(calibration), "accent"),
+        Tile("RMSECV", found["rmsecv"], unit, _against_parent(calibration), tone="accent"),
         Tile("RMSEP", test["rmse"], unit, f"{test['count']:,} spectra")
         if test
         else Tile("RMSEP", None, note="no test values" if calibration.test_set else "no test set"),
-        Tile("REP", errors["rep"], "%", errors["grade"], GRADE_TONES.get(errors["grade"], ""))
+        Tile("REP", errors["rep"], "%", errors["grade"], tone=tone)
         if errors["grade"]
         else Tile("REP", None, note="the mean is not positive"),
         Tile("Bias", matching(errors["bias"], errors["rmse"]), unit, source),

@@ -50,10 +50,11 @@ class Note:
 @dataclass(frozen=True)
 class Tile:
     label: str
-    value: str
+    value: str | float | None  # a page rounds a number
     unit: str = ""
     note: str = ""
     help: str = ""
+    tone: str = ""
 
 
 @dataclass(frozen=True)

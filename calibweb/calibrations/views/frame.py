@@ -1,5 +1,6 @@
 """What every tab of a calibration shares: finding it, and its header and tabs."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -8,11 +9,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from calibweb.calibrations.models import Calibration
+from calibweb.calibrations.results import ClassResults, Results, results_of
 from calibweb.calibrations.tabs import TABS
 from calibweb.datasets.models import DataSetVersion
 from calibweb.jobs.models import Job
 from calibweb.jobs.services import wait
 from calibweb.projects.pages import Request, find
+
+Answer = dict[str, Any] | HttpResponse  # a template's context, or a redirect
 
 PATIENCE = 0.8  # seconds that a request waits for its job before the page shows progress
 
@@ -47,13 +51,25 @@ def render_tab(
     return render(request, template, frame(calibration, view) | (context or {}))
 
 
-def render_closed(
-    request: Request, calibration: Calibration, why: PermissionDenied
+def render_results(
+    request: Request,
+    calibration: Calibration,
+    template: str,
+    content: Callable[[Results | ClassResults], Answer],
+    *,
+    tab: str = "",
 ) -> HttpResponse:
-    """The tab of a calibration whose results a seal or a revoked share has closed."""
-    usable = DataSetVersion.objects.usable_in(calibration.project)
-    context = {"why": why, "usable": usable.filter(pk=calibration.dataset_version_id).exists()}
-    return render_tab(request, calibration, "calibrations/closed.html", context)
+    """A tab that shows results, unless a seal or a revoked share has closed them."""
+    try:
+        results = results_of(calibration)
+    except PermissionDenied as why:
+        usable = DataSetVersion.objects.usable_in(calibration.project)
+        context = {"why": why, "usable": usable.filter(pk=calibration.dataset_version_id).exists()}
+        return render_tab(request, calibration, "calibrations/closed.html", context, tab=tab)
+    answer = content(results)
+    if isinstance(answer, HttpResponse):
+        return answer
+    return render_tab(request, calibration, template, answer, tab=tab)
 
 
 def await_briefly(job: Job) -> Job:

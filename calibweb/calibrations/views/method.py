@@ -1,6 +1,5 @@
 """A method's own plots and tables, and the reference page of all methods."""
 
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -8,25 +7,24 @@ from django.views.decorators.http import require_safe
 from analytics.exhibits import Fact, Table
 from calibweb.calibrations.declarations import catalogue, describe
 from calibweb.calibrations.figures import method_plots
-from calibweb.calibrations.results import results_of
-from calibweb.calibrations.views.frame import find_calibration, render_closed, render_tab
+from calibweb.calibrations.results import ClassResults, Results
+from calibweb.calibrations.views.frame import Answer, find_calibration, render_results
 from calibweb.projects.pages import Request
 
 
 @require_safe
 def method(request: Request, pk: int) -> HttpResponse:
     calibration = find_calibration(request, pk)
-    try:
-        results = results_of(calibration)
-    except PermissionDenied as why:
-        return render_closed(request, calibration, why)
-    context = {
-        "method": describe(type(calibration.plan.recipe.model)),
+    return render_results(request, calibration, "calibrations/method.html", _exhibits)
+
+
+def _exhibits(results: Results | ClassResults) -> Answer:
+    return {
+        "method": describe(type(results.calibration.plan.recipe.model)),
         "facts": results.exhibits(Fact),
         "charts": method_plots(results),
         "tables": [(table, table.rows.to_dict("split")) for table in results.exhibits(Table)],
     }
-    return render_tab(request, calibration, "calibrations/method.html", context)
 
 
 @require_safe

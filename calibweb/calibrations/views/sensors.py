@@ -1,6 +1,5 @@
 """Searching for the useful parts of the axis, and applying what was found."""
 
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.views.decorators.http import require_http_methods
 
@@ -9,13 +8,8 @@ from calibweb.calibrations import services
 from calibweb.calibrations.figures import search_plots
 from calibweb.calibrations.forms import DeclaredForm
 from calibweb.calibrations.models import Calibration, SensorSearch
-from calibweb.calibrations.results import results_of
-from calibweb.calibrations.views.frame import (
-    find_calibration,
-    follow,
-    render_closed,
-    render_tab,
-)
+from calibweb.calibrations.results import ClassResults, Results
+from calibweb.calibrations.views.frame import Answer, find_calibration, follow, render_results
 from calibweb.projects.access import Can, require
 from calibweb.projects.pages import Request, find, posted, showing_errors
 
@@ -49,15 +43,13 @@ def search(request: Request, pk: int) -> HttpResponse:
 def _page(
     request: Request, calibration: Calibration, found: SensorSearch | None, form: DeclaredForm
 ) -> HttpResponse:
-    try:
-        results = results_of(calibration)
-    except PermissionDenied as why:
-        return render_closed(request, calibration, why)
-    context = {
-        "form": form,
-        "found": found,
-        "plots": found and search_plots(found, results),
-        "searches": calibration.sensor_searches.all()[:MOST_LISTED],
-    }
+    def content(results: Results | ClassResults) -> Answer:
+        return {
+            "form": form,
+            "found": found,
+            "plots": found and search_plots(found, results),
+            "searches": calibration.sensor_searches.all()[:MOST_LISTED],
+        }
+
     template = "calibrations/sensors.html"
-    return render_tab(request, calibration, template, context, tab="calibrations:sensors")
+    return render_results(request, calibration, template, content, tab="calibrations:sensors")

@@ -1,10 +1,8 @@
 """The tabs that judge a calibration: statistics, merit, diagnostics, sealed set and report."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from functools import partial, wraps
 
-from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -25,14 +23,13 @@ from calibweb.calibrations.validation.forms import NoiseForm
 from calibweb.calibrations.validation.merit import every_sample, merit_section
 from calibweb.calibrations.validation.report import Dossier, report_context
 from calibweb.calibrations.validation.studies import permutation_blocks
-from calibweb.calibrations.views.frame import find_calibration, render_closed, render_tab
+from calibweb.calibrations.views.frame import Answer, find_calibration, render_results
 from calibweb.jobs.services import wait
 from calibweb.projects.access import Can, require
 from calibweb.projects.pages import Request, find, posted, showing_errors
 
 PATIENCE = 1.5
 
-Answer = dict[str, Any] | HttpResponse
 View = Callable[[Request, int], HttpResponse]
 
 
@@ -41,16 +38,9 @@ def tab(content: Callable[[Request, Results | ClassResults], Answer]) -> View:
 
     @wraps(content)
     def view(request: Request, pk: int) -> HttpResponse:
-        calibration = find_calibration(request, pk)
-        try:
-            results = results_of(calibration)
-        except PermissionDenied as why:
-            return render_closed(request, calibration, why)
-        answer = content(request, results)
-        if isinstance(answer, HttpResponse):
-            return answer
         template = f"calibrations/validation/{content.__name__}.html"
-        return render_tab(request, calibration, template, answer)
+        calibration = find_calibration(request, pk)
+        return render_results(request, calibration, template, partial(content, request))
 
     return view
 

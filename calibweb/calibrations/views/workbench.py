@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.http import HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -26,8 +26,7 @@ from calibweb.calibrations.views.frame import (
     await_briefly,
     find_calibration,
     frame,
-    render_closed,
-    render_tab,
+    render_results,
 )
 from calibweb.datasets.models import DataSetVersion
 from calibweb.jobs import services as jobs
@@ -42,13 +41,12 @@ MOST_LABELS = 60
 @require_safe
 def detail(request: Request, pk: int) -> HttpResponse:
     calibration = find_calibration(request, pk)
-    try:
-        results = results_of(calibration)
-    except PermissionDenied as why:
-        return render_closed(request, calibration, why)
+    return render_results(request, calibration, "calibrations/workbench.html", _page)
+
+
+def _page(results: Results | ClassResults) -> dict[str, Any]:
     script = {"catalogue": catalogue(), "data": _data(results), "state": _state(results)}
-    context = _summary(results) | {"script": script}
-    return render_tab(request, calibration, "calibrations/workbench.html", context)
+    return _summary(results) | {"script": script}
 
 
 @require_safe
