@@ -7,6 +7,7 @@ from typing import Any
 from analytics.declaration import Declaration
 from analytics.models import MODELS
 from analytics.models.classes import ClassModel
+from analytics.models.ensemble import Member
 from analytics.preprocessing import STEPS
 from analytics.validation.schemes import SCHEMES
 
@@ -22,7 +23,13 @@ PROPER_NAMES = {
     **{name: name.upper() for name in ("pls", "pcr", "vip", "gcv", "pds", "ds", "pacls")},
     "slope_bias": "Slope and bias",
 }
-WIDGETS = {"integer": "number", "number": "number", "boolean": "checkbox", "string": "text"}
+WIDGETS = {
+    "integer": "number",
+    "number": "number",
+    "array": "numbers",
+    "boolean": "checkbox",
+    "string": "text",
+}
 FORMATS = {"column", "columns", "ranges", "spectra", "hidden"}
 
 
@@ -67,10 +74,13 @@ def _field(name: str, schema: dict[str, Any], *, required: bool) -> Description:
         "required": required,
         "default": schema.get("default"),
         "options": [[value, words(value)] for value in schema.get("enum", [])],
+        "kinds": list(schema.get("discriminator", {}).get("mapping", ())),
         "min": schema.get("minimum", schema.get("exclusiveMinimum")),
         "max": schema.get("maximum", schema.get("exclusiveMaximum")),
         "whole": schema.get("type") == "integer",
     }
+    if field["widget"] == "members":
+        field["member"] = describe(Member)
     return field | {"limits": _limits(field)}
 
 
@@ -92,8 +102,10 @@ def _widget(schema: dict[str, Any]) -> str:
         return str(schema["format"])
     if "enum" in schema:
         return "select"
-    if items.get("$ref", "").endswith("/Member"):
+    if "discriminator" in schema:
+        return "model"
+    if "discriminator" in items:
+        return "steps"
+    if "$ref" in items:
         return "members"
-    if items.get("type") in ("integer", "number"):
-        return "numbers"
-    return WIDGETS.get(schema.get("type", ""), "json")
+    return WIDGETS[schema["type"]]

@@ -82,18 +82,18 @@ def test_upload_calibrate_refine_and_predict(page):
     expect_trial(page, 3)
 
     # An impossible step says why, and is put right in place.
-    page.select_option("#add-step", "savgol")
+    page.select_option("#steps", "savgol")
     expect_trial(page, 4)
-    page.fill("#step-0-window", "4")
+    page.fill("#steps-0-window", "4")
     page.keyboard.press("Enter")
     expect(page.locator("#problem")).to_contain_text("must be odd: use 5")
-    page.fill("#step-0-window", "5")
+    page.fill("#steps-0-window", "5")
     page.keyboard.press("Enter")
     expect_trial(page, 5)
 
     drag_across(page, "coefficients", 0.2, 0.7)
     expect_trial(page, 6)
-    assert 1025 < float(page.input_value("#step-1-ranges-0-0")) < 1040
+    assert 1025 < float(page.input_value("#steps-1-ranges-0-0")) < 1040
     page.get_by_role("button", name="Undo").click()
     expect_trial(page, 5)
     expect(page.locator(".step")).to_have_count(1)

@@ -73,6 +73,21 @@ def test_cls_from_pure_spectra_then_a_new_interferent(page, live):
     assert np.allclose(predicted(page, new)["value"], new.table["c1"], atol=0.03)
 
 
+def test_the_members_of_an_ensemble_have_forms(page, live):
+    ensemble = {"kind": "ensemble", "members": [{"model": {"kind": "ridge"}}]}
+    open_calibration(page, live, mixtures(16), "Ensemble", ensemble)
+    page.get_by_role("button", name="Add a member").click()
+    member = page.locator(".member").last
+    member.get_by_label("Add a step").select_option("snv")
+    member.get_by_label("Model", exact=True).select_option("pcr")
+    member.get_by_label("Weight").fill("3")
+    page.keyboard.press("Enter")
+    expect(member.locator("summary")).to_have_text("75%SNV → PCR")
+    page.wait_for_selector("#workbench[data-status=ready]")
+    page.get_by_role("link", name="Method", exact=True).click()
+    expect(page.get_by_role("row", name="SNV → PCR")).to_contain_text("0.75")
+
+
 def test_adapting_to_a_new_object(page, live):
     spectra, new = mixtures(40), mixtures(8, seed=1)
     spectra.table["probe"], new.table["probe"] = [f"P{row % 4}" for row in range(40)], "New"

@@ -24,3 +24,11 @@ export function choice(options, value, change, properties = {}) {
   const onchange = ({ target }) => change(options[target.selectedIndex][0]);
   return element("select", { onchange, ...properties }, items);
 }
+
+/** A control under its label, which explains it. */
+export function labelled(id, label, help, control, narrow) {
+  const words = element("span", { className: help ? "term" : "" }, label);
+  const classes = { className: narrow ? "field" : "field wide", "data-tip": help || null };
+  if (control.type === "checkbox") return element("div", classes, element("label", { className: "check" }, control, words));
+  return element("div", classes, element("label", { htmlFor: id }, words), control);
+}

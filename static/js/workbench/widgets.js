@@ -5,7 +5,7 @@ import { choice, element, iconButton } from "./dom.js";
 const MOST_EDITABLE_RANGES = 8;
 
 /** An input that reports what `parse` makes of its text, or complains when that throws. */
-function parsed(tag, { id, change }, value, parse, complaint, properties = {}) {
+function parsed({ id, change }, value, parse, complaint, properties = {}) {
   const onchange = ({ target }) => {
     let result;
     try {
@@ -19,7 +19,7 @@ function parsed(tag, { id, change }, value, parse, complaint, properties = {}) {
     target.setCustomValidity("");
     change(result);
   };
-  return element(tag, { id, value, onchange, ...properties });
+  return element("input", { id, value, onchange, ...properties });
 }
 
 function finite(text) {
@@ -31,50 +31,16 @@ function number(control) {
   const { min, max, whole, required, default: usual } = control.field;
   const placeholder = usual ?? (required ? "" : "auto");
   const properties = { type: "number", min, max, step: whole ? 1 : "any", placeholder };
-  return parsed("input", control, control.value ?? "", finite, "Type a number.", properties);
+  return parsed(control, control.value ?? "", finite, "Type a number.", properties);
 }
 
 function numbers(control) {
   const parse = (text) => text.split(/,\s|[\s;]/).filter(Boolean).map(finite);
   const complaint = "Type numbers with spaces between them, and a point for decimals.";
-  return parsed("input", control, control.value?.join(" ") ?? "", parse, complaint, { placeholder: "auto" });
+  return parsed(control, control.value?.join(" ") ?? "", parse, complaint, { placeholder: "auto" });
 }
 
-const text = (control) => parsed("input", control, control.value ?? "", String);
-
-function json(control) {
-  const value = control.value === null ? "" : JSON.stringify(control.value, null, 1);
-  const editor = parsed("textarea", control, value, JSON.parse, "This is not valid JSON.", { className: "mono" });
-  return element("details", {}, element("summary", {}, "Edit as JSON"), editor);
-}
-
-/** A step or model by its name, and its choices and counts that are not the usual ones. */
-function summary(part, declarations) {
-  const { label = "?", fields = [] } = declarations.find(({ kind }) => kind === part?.kind) ?? {};
-  const unusual = fields
-    .filter((field) => (field.whole || field.options.length) && (part[field.name] ?? field.default) !== field.default)
-    .map((field) => `${field.label.toLowerCase()} ${part[field.name]}`);
-  return unusual.length ? `${label} (${unusual.join(", ")})` : label;
-}
-
-/** Weighted recipes. Their weights are edited here, and all else as JSON. */
-function members(control) {
-  const { id, value, change, catalogue } = control;
-  const lines = (Array.isArray(value) ? value : []).map((member, i) => {
-    const steps = (member.steps ?? []).map((step) => summary(step, catalogue.steps));
-    const name = [...steps, summary(member.model, catalogue.models)].join(" → ");
-    const reweigh = (weight) => {
-      member.weight = weight;
-      change(value);
-    };
-    const properties = { type: "number", step: "any", min: 0, "aria-label": `Weight of ${name}` };
-    return element("div", { className: "member" },
-      parsed("input", { id: `${id}-${i}`, change: reweigh }, member.weight, finite, "Type a number.", properties),
-      element("span", { className: "small" }, name),
-      iconButton("close", `Remove ${name}`, () => change(value.toSpliced(i, 1), { redraw: true })));
-  });
-  return element("div", { className: "stack tight" }, lines, json({ ...control, change: (list) => change(list, { redraw: true }) }));
-}
+const text = (control) => parsed(control, control.value ?? "", String);
 
 function checkbox({ id, value, change }) {
   return element("input", { id, type: "checkbox", checked: value, onchange: ({ target }) => change(target.checked) });
@@ -85,7 +51,7 @@ function select({ id, field, value, change }) {
   return choice([...none, ...field.options], value, change, { id });
 }
 
-function column({ id, field, value, change, data }) {
+function column({ id, field, value, change, form: { data } }) {
   const options = data.columns.map(({ name }) => [name, name]);
   return choice([[null, field.required ? "Choose…" : "–"], ...options], value, (name) => change(name ?? undefined), { id });
 }
@@ -101,12 +67,12 @@ export function checklist(id, label, names, chosen, change) {
   return element("div", { id, className: "checklist", role: "group", "aria-label": label }, boxes);
 }
 
-function columns({ id, field, value, change, data, target }) {
+function columns({ id, field, value, change, form: { data, plan: { target } } }) {
   const names = data.columns.filter(({ name, numeric }) => numeric && name !== target).map(({ name }) => name);
   return checklist(id, field.label, names, value ?? [], (chosen) => change(chosen.length ? chosen : undefined));
 }
 
-function ranges({ id, value, change, data }) {
+function ranges({ id, value, change, form: { data } }) {
   const pairs = value ?? [];
   const replace = (list) => change(list.length ? list : undefined, { redraw: true });
   const end = (pair, i, side) => element("input", {
@@ -129,7 +95,7 @@ function ranges({ id, value, change, data }) {
   return element("div", { className: "stack tight" }, lines, element("div", { className: "row" }, add, hint));
 }
 
-function spectra({ id, value, change, data }) {
+function spectra({ id, value, change, form: { data } }) {
   const onchange = async ({ target }) => {
     const body = new FormData();
     for (const file of target.files) body.append("files", file);
@@ -147,4 +113,4 @@ function spectra({ id, value, change, data }) {
   return element("div", { className: "stack tight" }, lines, element("input", { id, type: "file", multiple: true, onchange }));
 }
 
-export const WIDGETS = { number, numbers, text, json, members, checkbox, select, column, columns, ranges, spectra };
+export const WIDGETS = { number, numbers, text, checkbox, select, column, columns, ranges, spectra };
