@@ -10,18 +10,20 @@ from functools import partial
 
 import numpy as np
 
+from analytics.alignment import aligned, aligned_empty
 from analytics.arrays import Array
 from analytics.linear_algebra import centred, principal_scores, row_coordinates
 from analytics.validation.folds import Folds
 
-Product = Callable[[Array], Array]  # (folds, p) to (folds, p): each row times its fold's X'X
+Product = Callable[[Array, Array], None]  # fills (folds, p) with each row times its fold's X'X
 Route = Callable[[Array, Array, Folds, int], Array]  # takes the spectra, and y centred
 
 # The least curvature, as a share of the trace of X'X, at which a step keeps about eight digits.
 FROM_ROWS = 1e-14
 FROM_CROSS_PRODUCTS = 1e-10
 
-CACHE = 100_000  # numbers that stay in the processor's cache between two uses
+CACHE = 50_000  # numbers that stay in the processor's cache between two uses
+THIN = 1200  # scores in one product; above about this, OpenBLAS takes a slower path
 MEMORY = 20_000_000  # numbers that a block of folds may hold
 
 
@@ -42,74 +44,72 @@ def predict_all_folds(
 def through_rows(values: Array, y: Array, folds: Folds, components: int) -> Array:
     """For a few folds: two matrix products with X serve them all."""
     n, p = values.shape
-    x = centred(values)[0]
+    x = aligned(values, less=_origin(values))
     if n * p < 12 * len(folds) * components * (p - n):
-        x = row_coordinates(x, components)
+        x = aligned(row_coordinates(x, components))
     trace = float(np.vdot(x, x))
-    height = max(CACHE // x.shape[1], 4 * len(folds))
+    height = max(min(CACHE // x.shape[1], THIN // len(folds)), 4 * len(folds))
     bands = [slice(first, first + height) for first in range(0, n, height)]
 
-    def product(kept: Array, means: Array, sums: Array, directions: Array) -> Array:
-        columns = directions.T.copy()
-        result = sums * -np.vecdot(means, directions)[:, None]
+    def product(kept: Array, means: Array, sums: Array, directions: Array, out: Array) -> None:
+        np.multiply(sums, -np.vecdot(means, directions)[:, None], out=out)
         for band in bands:
-            scores = x[band] @ columns
-            scores *= kept[band]
-            result += scores.T @ x[band]
-        return result
+            scores = directions @ x[band].T
+            scores *= kept[:, band]
+            out += scores @ x[band]
 
-    predictions = []
-    for block in folds.blocks(MEMORY // (3 * n + components * x.shape[1])):
+    def predict(block: Folds) -> Array:
         kept, counts = block.weights(), (n - block.sizes)[:, None]
-        sums, start = np.split(np.vstack([kept, kept * y]) @ x, 2)
+        sums, start = (np.vstack([kept, kept * y]) @ x).reshape(2, len(block), -1)
         means, y_means = sums / counts, (kept @ y)[:, None] / counts
         start -= y_means * sums
-        multiply = partial(product, kept.T.copy(), means, sums)
+        multiply = partial(product, kept, means, sums)
         weights, gains = _conjugate_gradients(multiply, start, components, trace, y, FROM_ROWS)
         along = [x[block.rows[entries]] @ weights[fold].T for fold, entries in enumerate(block)]
-        predictions.append(_predict(np.concatenate(along), weights, gains, means, y_means, block))
-    return np.concatenate(predictions)
+        return _predict(np.concatenate(along), weights, gains, means, y_means, block)
+
+    blocks = folds.blocks(MEMORY // (3 * n + components * x.shape[1]))
+    return np.concatenate([predict(block) for block in blocks])
 
 
 def through_cross_products(values: Array, y: Array, folds: Folds, components: int) -> Array:
     """For tall data, with each row in one fold: subtract each fold's part from one X'X."""
-    n, p = values.shape
-    x, y = values[folds.rows], y[folds.rows]
-    centred(x, out=x)
-    crosses, products = np.empty((len(folds), p, p)), np.empty((len(folds), 2, p))
+    n, origin, y = len(values), _origin(values), y[folds.rows]
+    parts = [aligned(values[folds.rows[entries]], less=origin) for entries in folds]
+    p = parts[0].shape[1]
+    crosses, products = aligned_empty(len(folds), p, p), np.empty((len(folds), 2, p))
     ones_and_y = np.vstack([np.ones(n), y])
     for fold, entries in enumerate(folds):
-        np.matmul(x[entries].T, x[entries], out=crosses[fold])
-        np.matmul(ones_and_y[:, entries], x[entries], out=products[fold])
+        np.matmul(parts[fold].T, parts[fold], out=crosses[fold])
+        np.matmul(ones_and_y[:, entries], parts[fold], out=products[fold])
     whole = crosses.sum(axis=0)
     np.subtract(whole, crosses, out=crosses)
     sums, start = (products.sum(axis=0) - products).swapaxes(0, 1)
     counts = (n - folds.sizes)[:, None]
     means, y_means = sums / counts, -np.add.reduceat(y, folds.bounds[:-1])[:, None] / counts
 
-    def product(directions: Array) -> Array:
-        return np.matvec(crosses, directions) - sums * np.vecdot(means, directions)[:, None]
+    def product(directions: Array, out: Array) -> None:
+        np.matvec(crosses, directions, out=out)
+        out -= sums * np.vecdot(means, directions)[:, None]
 
     weights, gains = _conjugate_gradients(
         product, start - y_means * sums, components, whole.trace(), y, FROM_CROSS_PRODUCTS
     )
-    along = [x[entries] @ weights[fold].T for fold, entries in enumerate(folds)]
+    along = [part @ weights[fold].T for fold, part in enumerate(parts)]
     return _predict(np.concatenate(along), weights, gains, means, y_means, folds)
 
 
 def through_eigenvectors(values: Array, y: Array, folds: Folds, components: int) -> Array:
     """For many small folds: on the principal axes, X'X is a diagonal less the withheld rows."""
     n, size = len(values), int(folds.sizes.max())
-    x = principal_scores(centred(values)[0], components + size)
+    x = aligned(principal_scores(centred(values)[0], components + size))
     diagonal, xy = np.einsum("ij,ij->j", x, x), y @ x
 
-    def product(removed: Array, directions: Array) -> Array:
-        result = directions * diagonal
-        result -= np.einsum("fk,fkp->fp", np.matvec(removed, directions), removed)
-        return result
+    def product(removed: Array, directions: Array, out: Array) -> None:
+        np.multiply(directions, diagonal, out=out)
+        out -= np.einsum("fk,fkp->fp", np.matvec(removed, directions), removed)
 
-    predictions = []
-    for block in folds.blocks(2 * CACHE // ((components + 2 * size) * x.shape[1])):
+    def predict(block: Folds) -> Array:
         present = np.arange(block.sizes.max()) < block.sizes[:, None]  # (folds, k)
         rows, y_rows = np.zeros((*present.shape, x.shape[1])), np.zeros(present.shape)
         rows[present], y_rows[present] = x[block.rows], y[block.rows]
@@ -121,9 +121,15 @@ def through_eigenvectors(values: Array, y: Array, folds: Folds, components: int)
         weights, gains = _conjugate_gradients(
             partial(product, removed), start, components, diagonal.sum(), y, FROM_ROWS
         )
-        along = (rows @ weights.mT)[present]
-        predictions.append(_predict(along, weights, gains, means, y_means, block))
-    return np.concatenate(predictions)
+        return _predict((rows @ weights.mT)[present], weights, gains, means, y_means, block)
+
+    blocks = folds.blocks(3 * CACHE // ((components + 2 * size) * x.shape[1]))
+    return np.concatenate([predict(block) for block in blocks])
+
+
+def _origin(values: Array) -> Array:
+    """The mean in one pass. Its rounding does no harm, as each fold takes off its own mean."""
+    return np.ones(len(values)) @ values / len(values)
 
 
 def _cheapest(n: int, p: int, folds: Folds, components: int) -> Route:
@@ -146,20 +152,22 @@ def _conjugate_gradients(
     The weights are those of PLS, scaled so that the sum of the first a is the direction in which
     component a moves the regression vector. Its gain is how far.
     """
-    weights = np.empty((components, *start.shape)).swapaxes(0, 1)  # each step writes in one piece
+    steps = aligned_empty(components + 3, *start.shape)  # each step writes in one piece
+    weights, (gradient, direction, change) = steps[3:].swapaxes(0, 1), steps[:3]
     squares, curvatures = np.empty((2, components, len(start))).mT
-    gradient, direction = start.copy(), np.zeros_like(start)
+    gradient[:], direction[:] = start, 0
     for a in range(components):
-        squares[:, a] = np.vecdot(gradient, gradient)
-        direction += np.multiply(gradient, 1 / squares[:, a, None], out=weights[:, a])
-        pushed = product(direction)
-        curvatures[:, a] = np.vecdot(direction, pushed)
+        square = np.vecdot(gradient, gradient, out=squares[:, a])
+        direction += np.multiply(gradient, np.reciprocal(square)[:, None], out=weights[:, a])
+        product(direction, change)
+        curvature = np.vecdot(direction, change, out=curvatures[:, a])
         if a + 1 < components:
-            pushed *= 1 / curvatures[:, a, None]
-            gradient -= pushed
+            change *= np.reciprocal(curvature)[:, None]
+            gradient -= change
             # Spectra are so collinear that the weights soon lose their orthogonality without this.
             earlier = weights[:, : a + 1]
-            gradient -= np.vecmat(np.matvec(earlier, gradient) * squares[:, : a + 1], earlier)
+            overlaps = np.matvec(earlier, gradient) * squares[:, : a + 1]
+            gradient -= np.vecmat(overlaps, earlier, out=change)
 
     going = np.logical_and.accumulate(squares > 1e-30 * trace * (y @ y), axis=1)
     trusted = curvatures > resolution * trace * (1 / squares).cumsum(axis=1)
@@ -175,6 +183,7 @@ def _predict(
     """From each withheld row's products with its fold's weights, (entries, components)."""
     sizes = folds.sizes
     along -= np.matvec(weights, means).repeat(sizes, axis=0)
-    moves = along.cumsum(axis=1) * gains.repeat(sizes, axis=0)
+    running_sum = np.tri(along.shape[1]).T  # several times as quick as cumsum on short rows
+    moves = along @ running_sum * gains.repeat(sizes, axis=0)
     moves[:, :1] += y_means.repeat(sizes, axis=0)
-    return moves.cumsum(axis=1)
+    return moves @ running_sum

@@ -84,7 +84,8 @@ def test_degenerate_data_give_the_same_result_either_way(
 @pytest.mark.parametrize("validation", [{"kind": "loo"}, {"kind": "kfold"}])
 @pytest.mark.parametrize(("name", "target"), [("tecator", "fat"), ("biscuit_dough", "fat")])
 def test_routes_keep_their_digits_on_collinear_real_spectra(name, target, validation):
-    assert_routes_equal_refitting(trial_of(data_set(name), target, validation, 20), 1e-6)
+    trial = trial_of(data_set(name), target, validation, 20)
+    assert_routes_equal_refitting(trial, 1e-7 * trial.y.max())
 
 
 def test_cross_validation_refits_no_fold_of_ordinary_data(monkeypatch):
