@@ -86,7 +86,11 @@ class ImportUpload(MakesVersion):
         return Imported(content, originals, found.adds_spectra)
 
     def commit(self, job: Job, imported: Imported) -> int:
-        upload, base, content = _upload(job), _base(job), imported.content
+        base, content = _base(job), imported.content
+        if base:
+            versions.lock_latest(job.user, base)
+        lock_upload(job.params["upload"])
+        upload = _upload(job)
         details = {"files": len(imported.originals), "choices": _without_values(job.params)}
         if base is None:
             version = versions.create_dataset(
@@ -139,6 +143,11 @@ class SplitSets(MakesVersion):
 
     def _version(self, job: Job) -> DataSetVersion:
         return DataSetVersion.objects.get(pk=job.params["base"])
+
+
+def lock_upload(pk: int) -> None:
+    """After its data set and before the trail, which is the order in which sealing takes them."""
+    Upload.objects.select_for_update().filter(pk=pk).first()
 
 
 def remove_upload(upload: Upload) -> None:

@@ -16,7 +16,7 @@ from analytics.io.limits import check_bytes
 from calibweb.accounts.models import User
 from calibweb.audit.services import record
 from calibweb.datasets import staging
-from calibweb.datasets.jobs import ImportUpload, PreviewUpload, remove_upload
+from calibweb.datasets.jobs import ImportUpload, PreviewUpload, lock_upload, remove_upload
 from calibweb.datasets.models import DataSet, Upload
 from calibweb.jobs.kinds import LONG, QUICK, JobKind
 from calibweb.jobs.models import Job
@@ -85,6 +85,7 @@ def import_upload(user: User, upload: Upload, name: str, note: str) -> Job:
 @transaction.atomic
 def discard(user: User, upload: Upload) -> None:
     require(user, upload.project, Can.BUILD)
+    lock_upload(upload.pk)
     record(user, "upload.discarded", upload, f"discarded the upload “{upload}”")
     remove_upload(upload)
 
