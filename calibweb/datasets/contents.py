@@ -47,7 +47,7 @@ def for_fitting(project: Project, version: DataSetVersion, targets: str | Sequen
     in_force = list(_seals(version).in_force())
     left_out = [seal for seal in in_force if seal.target in _names(targets)]
     hiding = [seal for seal in in_force if seal.state == "sealed"]
-    return _fitting(_hidden(storage.load(version), version, hiding), left_out)
+    return _fitting(_hidden(storage.load(version), version, hiding), version, left_out)
 
 
 def for_recomputing(
@@ -57,7 +57,7 @@ def for_recomputing(
     require_readable(project, version)
     require_results_open(version, targets, seals := list(seals))
     spectra = _hidden(storage.load(version, cached=False), version, _seals(version).hiding())
-    return _fitting(spectra, list(_seals(version).filter(pk__in=seals)))
+    return _fitting(spectra, version, list(_seals(version).filter(pk__in=seals)))
 
 
 def results_are_withheld(
@@ -89,7 +89,7 @@ def hidden_cells(version: DataSetVersion, seals: Iterable[Seal] | None = None) -
     """For each column with hidden values, their rows. A target's errors are hidden with it."""
     cells: dict[str, Mask] = {}
     for seal in _seals(version).hiding() if seals is None else seals:
-        rows = sealed_rows(seal, storage.load_table(version))
+        rows = sealed_rows(seal, version)
         declared = [one.columns.get(seal.target) for one in (version, seal.version)]
         for name in {seal.target, *(column.error_column for column in declared if column)}:
             if name in version.columns:
@@ -104,11 +104,30 @@ def hidden_samples(version: DataSetVersion, target: str) -> list[str]:
     ]
 
 
-def sealed_rows(seal: Seal, table: pd.DataFrame) -> Mask:
-    """The seal's rows in any version's table: under earlier ids too, and with later replicates."""
-    samples = table["sample"]
-    at_sealed_positions = samples[table.index.isin(seal.rows)]
-    return samples.isin([*seal.samples, *at_sealed_positions]).to_numpy()
+def sealed_rows(seal: Seal, version: DataSetVersion) -> Mask:
+    """The seal's rows in any version: under earlier ids too, and with later replicates."""
+    samples = storage.load_table(version)["sample"]
+    positions = seal.rows if seal.dataset_id == version.dataset_id else []
+    return samples.isin([*seal.samples, *samples[samples.index.isin(positions)]]).to_numpy()
+
+
+def to_evaluate(seal: Seal, version: DataSetVersion) -> tuple[Spectra, Indices]:
+    """The spectra on which a fit of `version` is judged, and their rows. Hidden values stay so.
+
+    They are the rows fixed at sealing, with the corrections that a later `version` has. A copy
+    has its own spectra of the samples, and takes their values as they stood when it was made.
+    """
+    if seal.dataset_id == version.dataset_id:
+        source = max(version, seal.version, key=lambda one: one.number)
+        return for_showing(seal.project, source)[seal.rows], np.array(seal.rows)
+    rows = np.flatnonzero(sealed_rows(seal, version))
+    spectra = for_showing(seal.project, version)[rows]
+    source = seal.dataset.versions.filter(created_at__lte=version.created_at).latest("number")
+    known = for_showing(seal.project, source)[seal.rows]
+    for name in filter(None, [seal.target, source.columns[seal.target].error_column]):
+        values = pd.Series(known.reference(name)).groupby(known.table["sample"]).mean()
+        spectra.table[name] = spectra.table["sample"].map(values)
+    return spectra, rows
 
 
 def require_readable(project: Project, version: DataSetVersion) -> None:
@@ -200,7 +219,7 @@ def _no_access(project: Project, version: DataSetVersion) -> Exception:
 
 
 def _seals(version: DataSetVersion) -> SealQuerySet:
-    return Seal.objects.filter(dataset=version.dataset_id).select_related("version")
+    return Seal.objects.covering(version.dataset).select_related("version")
 
 
 def _names(targets: str | Sequence[str]) -> list[str]:
@@ -223,9 +242,9 @@ def _without(table: pd.DataFrame, cells: dict[str, Mask]) -> pd.DataFrame:
     return table
 
 
-def _fitting(spectra: Spectra, left_out: list[Seal]) -> Fitting:
+def _fitting(spectra: Spectra, version: DataSetVersion, left_out: list[Seal]) -> Fitting:
     kept = np.ones(len(spectra), bool)
     for seal in left_out:
-        kept &= ~sealed_rows(seal, spectra.table)
+        kept &= ~sealed_rows(seal, version)
     rows = np.flatnonzero(kept)
     return Fitting(spectra if kept.all() else spectra[rows], rows, [seal.pk for seal in left_out])

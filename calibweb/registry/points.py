@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from calibweb.calibrations.models import Calibration
 from calibweb.calibrations.results import ClassResults, Results
+from calibweb.calibrations.validation.evaluation import samples_evaluated
 from calibweb.datasets.models import Opening, Seal
 from calibweb.registry import corrections, integrity
 from calibweb.registry.models import ModelVersion
@@ -57,7 +58,10 @@ def _validation(version: ModelVersion) -> Point:
     if evaluation := version.evaluation:
         outcome = "met its" if evaluation.passed else "did not meet all its"
         finding = f"It {outcome} acceptance criteria on a sealed set."
+        count = samples_evaluated(evaluation)
         doubts = {
+            f"Only {count:,} of that set's samples had a spectrum": count
+            < len(evaluation.opening.seal.samples),
             "That set is not wholly independent of the calibration": evaluation.overlaps,
             "The model was made after that set's values were revealed": not evaluation.blind,
         }
@@ -85,11 +89,8 @@ def _openings(version: ModelVersion) -> Point | None:
 
 def _unsealings(version: ModelVersion) -> Point | None:
     calibration = version.calibration
-    undone = Seal.objects.filter(
-        project=version.project_id,
-        dataset=calibration.dataset_version.dataset_id,
-        target=calibration.target,
-        unsealed_at__isnull=False,
+    undone = Seal.objects.covering(calibration.dataset_version.dataset).filter(
+        project=version.project_id, target=calibration.target, unsealed_at__isnull=False
     )
     finding = " ".join(
         f"A set of {counted(len(one.samples), 'sample')} was unsealed: “{one.unsealing_reason}”."

@@ -6,17 +6,16 @@ import pandas as pd
 from django.urls import reverse
 
 import analytics
-from analytics.transfer.comparison import CHECK, COLUMN, OLD, Comparison, Outcome
+from analytics.transfer.comparison import CHECK, COLUMN, NEW, OLD, Comparison, Outcome
 from calibweb.audit.services import record
 from calibweb.calibrations.jobs import COPIES_OF_THE_SPECTRA
 from calibweb.datasets.contents import require_no_seal_since
-from calibweb.datasets.models import DataSetVersion
 from calibweb.datasets.services.versions import COPIED_FROM, create_dataset
 from calibweb.jobs.kinds import LONG, JobKind, Progress, register
 from calibweb.jobs.models import Job
 from calibweb.registry.models import ModelVersion
 from calibweb.routine.models import Update
-from calibweb.routine.updating import Asked, evidence
+from calibweb.routine.updating import Asked, Evidence, evidence, sources
 
 
 @register
@@ -24,7 +23,7 @@ class CompareRemedies(JobKind):
     name = "routine.compare_remedies"
     queue = LONG
 
-    def compute(self, job: Job, progress: Progress) -> tuple[Comparison, str]:
+    def compute(self, job: Job, progress: Progress) -> tuple[Comparison, Evidence]:
         asked = Asked(**job.params)
         version = ModelVersion.objects.get(pk=asked.version)
         progress(0, "Trying each remedy")
@@ -38,16 +37,13 @@ class CompareRemedies(JobKind):
             instrument=asked.instrument,
             progress=progress,
         )
-        return comparison, found.source
+        return comparison, found
 
-    def commit(self, job: Job, computed: tuple[Comparison, str], /) -> int:
-        (comparison, source), asked = computed, Asked(**job.params)
+    def commit(self, job: Job, computed: tuple[Comparison, Evidence], /) -> int:
+        (comparison, found), asked = computed, Asked(**job.params)
         version = ModelVersion.objects.get(pk=asked.version)
-        sources = [
-            version.calibration.dataset_version,
-            *DataSetVersion.objects.filter(pk=asked.dataset_version or 0),
-        ]
-        require_no_seal_since(job.started_at, *sources)
+        source, copied = found.source, sources(version, asked)
+        require_no_seal_since(job.started_at, *copied)
         name = f"Update of {version.model.name}"
         if asked.instrument:
             name += f" for {asked.instrument}"
@@ -55,9 +51,10 @@ class CompareRemedies(JobKind):
             job.user,
             job.project,
             name[:200],
-            _without_checks_of_old_samples(comparison.spectra),
+            _with_sealed(_without_checks_of_old_samples(comparison.spectra), found.sealed),
             description=f"The calibration spectra of “{version}”, and {source}.",
-            details={COPIED_FROM: sorted({one.dataset_id for one in sources})},
+            details={COPIED_FROM: sorted({one.dataset_id for one in copied})},
+            inherited_seals=found.seals,
         )
         update = Update.objects.create(
             project=job.project,
@@ -88,6 +85,13 @@ def _without_checks_of_old_samples(spectra: analytics.Spectra) -> analytics.Spec
     """The held-out rows become a test set, which must share no sample with the calibration."""
     part, samples = spectra.table[COLUMN], spectra.table["sample"]
     return spectra[(part != CHECK) | ~samples.isin(samples[part == OLD])]
+
+
+def _with_sealed(spectra: analytics.Spectra, sealed: analytics.Spectra) -> analytics.Spectra:
+    joined = spectra.with_values(np.vstack([spectra.values, sealed.values]), spectra.axis)
+    added = sealed.table.filter(spectra.table.columns).assign(**{COLUMN: NEW})
+    joined.table = pd.concat([spectra.table, added], ignore_index=True)
+    return joined if len(sealed) else spectra
 
 
 def _plain(outcome: Outcome) -> dict[str, Any]:

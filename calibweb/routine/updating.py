@@ -11,7 +11,7 @@ from analytics import Spectra
 from analytics.labels import labels
 from calibweb.calibrations.results import Results
 from calibweb.datasets import contents
-from calibweb.datasets.models import DataSetVersion
+from calibweb.datasets.models import DataSetVersion, Seal
 from calibweb.registry.models import ModelVersion
 from calibweb.routine.checks import references_for
 from calibweb.routine.measurements import spectra_of
@@ -39,36 +39,54 @@ class Asked(BaseModel):
 class Evidence:
     original: Spectra
     new: Spectra
+    sealed: Spectra  # the new spectra of sealed samples, without their reference values
+    seals: set[int]
     source: str
 
 
 def evidence(version: ModelVersion, asked: Asked) -> Evidence:
     calibration, results = version.calibration, Results(version.calibration)
-    learned, data = calibration.plan.learned, calibration.dataset_version
-    # A set that was sealed after the calibration stays out of this new fit too.
-    free = contents.for_fitting(version.project, data, learned).spectra.table["sample"]
-    samples = results.spectra.table["sample"]
-    original = results.training[results.training.table["sample"].isin(free)]
+    learned = calibration.plan.learned
+    seals, sealed_samples = _sealed_in(sources(version, asked), learned)
+    original = results.training[~results.training.table["sample"].isin(sealed_samples)]
     if asked.station:
-        new, source = _from_routine(version, asked, original)
+        new, source = _from_routine(version, asked, {*original.table["sample"], *sealed_samples})
     else:
         new, source = _from_data_set(version, asked)
         new = _unused(new, results)
-    new = new[~new.table["sample"].isin(samples[~samples.isin(free)])]
+    is_sealed = new.table["sample"].isin(sealed_samples)
+    new, sealed = new[~is_sealed], calibration.fitted.aligned(new[is_sealed])
+    sealed.table = sealed.table.drop(columns=calibration.target, errors="ignore")
     # Other targets and classes are not copied, so that they can still be sealed.
     for spectra in (original, new):
         sealable = {*spectra.declared("target"), *spectra.declared("class")}
         unused = sealable - set(learned) | {"result", "measured_at"}
         spectra.table = spectra.table.drop(columns=list(unused), errors="ignore")
         spectra.columns = {name: one for name, one in spectra.columns.items() if name not in unused}
-    return Evidence(original, new, source)
+    return Evidence(original, new, sealed, seals, source)
 
 
-def _from_routine(version: ModelVersion, asked: Asked, original: Spectra) -> tuple[Spectra, str]:
+def sources(version: ModelVersion, asked: Asked) -> list[DataSetVersion]:
+    new = DataSetVersion.objects.filter(pk=asked.dataset_version or 0)
+    return [version.calibration.dataset_version, *new]
+
+
+def _sealed_in(versions: list[DataSetVersion], targets: list[str]) -> tuple[set[int], set[str]]:
+    """The seals and their samples. One on either side holds for both, since ids name samples."""
+    seals, samples = set(), set()
+    for data in versions:
+        ids = contents.table_for_showing(data.project, data)["sample"]
+        for seal in Seal.objects.covering(data.dataset).in_force().filter(target__in=targets):
+            seals.add(seal.pk)
+            samples |= {*seal.samples, *ids[contents.sealed_rows(seal, data)]}
+    return seals, samples
+
+
+def _from_routine(version: ModelVersion, asked: Asked, samples: set[str]) -> tuple[Spectra, str]:
     station = Station.objects.get(pk=asked.station or 0)
     known = dict(references_for(station).exclude(value=None).values_list("sample", "value"))
     results = station.results.filter(**({"measured_at__gte": asked.since} if asked.since else {}))
-    useful = {*known, *original.table["sample"]}
+    useful = {*known, *samples}
     chosen = [one for one in results.iterator() if one.sample in useful][:MOST_RESULTS]
     spectra = spectra_of(reversed(chosen), version)
     spectra.table[version.model.target] = spectra.table["sample"].map(known).astype(float)
@@ -78,7 +96,7 @@ def _from_routine(version: ModelVersion, asked: Asked, original: Spectra) -> tup
 
 def _from_data_set(version: ModelVersion, asked: Asked) -> tuple[Spectra, str]:
     data = DataSetVersion.objects.get(pk=asked.dataset_version or 0)
-    spectra = contents.for_fitting(version.project, data, version.calibration.plan.learned).spectra
+    spectra = contents.for_showing(version.project, data)
     if not asked.column:
         return spectra[:], f"“{data}”"
     spectra.column(asked.column)  # refuses one that is not there
@@ -89,9 +107,12 @@ def _from_data_set(version: ModelVersion, asked: Asked) -> tuple[Spectra, str]:
 
 
 def _unused(new: Spectra, results: Results) -> Spectra:
-    """Without the calibration's own spectra, and the samples that it excluded altogether."""
+    """Without the spectra of the calibration's own situation, and the samples that it excluded."""
     samples, excluded = results.spectra.table["sample"], results.calibration.excluded
     dropped = set(samples[excluded]) - set(samples[[*results.split.training, *results.split.test]])
-    seen = {row.tobytes() for row in results.spectra.values[[*results.split.training, *excluded]]}
+    covered = np.flatnonzero(results.calibration.plan.covers(results.spectra.table))
+    sealed = np.intersect1d(covered, results.calibration.sealed_rows).astype(int)
+    own = results.spectra.values[[*results.split.training, *excluded, *sealed]]
+    seen = {row.tobytes() for row in own}
     is_seen = np.array([row.tobytes() in seen for row in new.values], dtype=bool)
     return new[~is_seen & ~new.table["sample"].isin(dropped).to_numpy()]

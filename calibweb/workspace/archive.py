@@ -78,7 +78,7 @@ def _events(version: ModelVersion) -> QuerySet[Event]:
     about = Q()
     for rows in (
         DataSet.objects.filter(pk=dataset.pk),
-        Seal.objects.filter(dataset=dataset),
+        Seal.objects.covering(dataset),
         Calibration.objects.filter(target=calibration.target, dataset_version__dataset=dataset),
         Line.objects.filter(pk=calibration.line_id),
         version.model.versions.all(),

@@ -9,6 +9,7 @@ from analytics.validation.overlap import overlaps
 from calibweb.calibrations.models import Calibration, Evaluation
 from calibweb.calibrations.results import ClassResults, Results
 from calibweb.calibrations.validation.blocks import Block, Cell, Facts, Note, Table
+from calibweb.datasets.contents import sealed_rows, to_evaluate
 from calibweb.datasets.models import Seal
 from calibweb.ui.numbers import moment, number
 
@@ -17,13 +18,13 @@ OVERLAPS = {"sample": "Sample", "group": "Group", "spectrum": "Duplicate spectru
 
 
 def seal_of(calibration: Calibration) -> Seal | None:
-    """The sealed set that stands for this target, if the data are the project's own."""
-    return (
-        Seal.objects.in_force()
-        .filter(project=calibration.project_id, target=calibration.target)
-        .filter(dataset=calibration.dataset_version.dataset_id)
-        .first()
-    )
+    """The project's newest sealed set for this target, of which these data have spectra."""
+    version = calibration.dataset_version
+    seals = Seal.objects.covering(version.dataset).in_force()
+    for seal in seals.filter(project=calibration.project_id, target=calibration.target):
+        if seal.dataset_id == version.dataset_id or sealed_rows(seal, version).any():
+            return seal
+    return None
 
 
 def on_both_sides(results: Results | ClassResults, sealed: Spectra) -> list[dict[str, str]]:
@@ -38,12 +39,20 @@ def criteria_table(seal: Seal) -> Table:
     return Table(["Criterion", "Required"], "tt", rows, "Acceptance criteria")
 
 
+def samples_evaluated(evaluation: Evaluation) -> int:
+    """Fewer than were sealed, where some were not measured on the calibration's instrument."""
+    calibration = evaluation.calibration
+    table = to_evaluate(evaluation.opening.seal, calibration.dataset_version)[0].table
+    return table["sample"][calibration.plan.covers(table)].nunique()
+
+
 def verdict_blocks(evaluation: Evaluation) -> list[Block]:
     verdicts, opening = evaluation.verdicts, evaluation.opening
     met = sum(verdict["outcome"] == "met" for verdict in verdicts)
+    count = samples_evaluated(evaluation)
     summary = Note(
-        f"{met} of {len(verdicts)} acceptance criteria are met on {len(opening.seal.samples):,}"
-        f" sealed samples, in evaluation {opening.number} of that set.",
+        f"{met} of {len(verdicts)} acceptance criteria are met on {count:,} sealed samples, in"
+        f" evaluation {opening.number} of that set.",
         *(("good", "Passed.") if evaluation.passed else ("bad", "Failed.")),
     )
     rows = [
@@ -59,7 +68,7 @@ def verdict_blocks(evaluation: Evaluation) -> list[Block]:
     note = f"The criteria were fixed on {moment(opening.seal.created_at)}."
     note += f" Errors are in {unit}." if unit else ""
     table = Table(["Criterion", "Required", "Found", "Verdict"], "tttt", rows, note=note)
-    return [summary, *_doubts(evaluation), table]
+    return [summary, *_doubts(evaluation, count), table]
 
 
 def seal_blocks(seal: Seal, evaluation: Evaluation | None) -> list[Block]:
@@ -92,7 +101,7 @@ def _found(verdict: dict[str, float | str]) -> str:
     return number(found if verdict["criterion"] != "min_samples" else int(found), digits)
 
 
-def _doubts(evaluation: Evaluation) -> list[Note]:
+def _doubts(evaluation: Evaluation, count: int) -> list[Note]:
     seal, doubts = evaluation.opening.seal, []
     if not evaluation.blind:
         doubts.append(
@@ -101,8 +110,11 @@ def _doubts(evaluation: Evaluation) -> list[Note]:
         )
     elif evaluation.opening.number > 1:
         doubts.append("Other calibrations were evaluated first. The best of several is optimistic.")
-    if evaluation.calibration.dataset_version.number > seal.version.number:
+    version = evaluation.calibration.dataset_version
+    if version.number > (seal.version.number if version.dataset_id == seal.dataset_id else 1):
         doubts.append("The data were changed after sealing. Their history shows how.")
+    if count < len(seal.samples):
+        doubts.append(f"Only {count:,} of the {len(seal.samples):,} sealed samples had a spectrum.")
     if shared := [one["what"] for one in evaluation.overlaps]:
         doubts.append(f"In both the calibration and the sealed set: {listing(shared)}.")
     if seal.unsealed_at:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from analytics import InputError, Spectra
@@ -15,7 +14,7 @@ from calibweb import plots
 from calibweb.calibrations.figures import MOST_MARKERS
 from calibweb.calibrations.models import Evaluation
 from calibweb.calibrations.results import SEALED, TEST, ClassResults, Results
-from calibweb.datasets.services.seals import sealed_spectra
+from calibweb.datasets.contents import to_evaluate
 
 CROSS_VALIDATION = "cross_validation"
 LABELS = {CROSS_VALIDATION: "Cross-validation", TEST: "Test set", SEALED: "Sealed set"}
@@ -83,10 +82,9 @@ def _sets(
     if results.calibration.statistics["test"]:
         yield TEST, results.test, results.split.test
     if evaluation:
-        seal = evaluation.opening.seal
-        sealed = sealed_spectra(seal, results.calibration.dataset_version)
+        sealed, rows = to_evaluate(evaluation.opening.seal, results.calibration.dataset_version)
         covered = results.calibration.plan.covers(sealed.table)
-        yield SEALED, sealed[covered], np.array(seal.rows)[covered]
+        yield SEALED, sealed[covered], rows[covered]
 
 
 def evenly(count: int, most: int) -> slice:

@@ -16,7 +16,7 @@ from calibweb.calibrations.validation.evaluation import on_both_sides
 from calibweb.calibrations.validation.pdf import pdf
 from calibweb.calibrations.validation.report import Dossier, document
 from calibweb.calibrations.validation.studies import STUDIES
-from calibweb.datasets.contents import for_showing
+from calibweb.datasets.contents import to_evaluate
 from calibweb.datasets.models import Seal
 from calibweb.datasets.services.seals import open_for_evaluation
 from calibweb.jobs.kinds import LONG, JobKind, Progress, register
@@ -34,8 +34,7 @@ class Evaluate(JobKind):
 
     def compute(self, job: Job, progress: Progress) -> Blind:
         calibration, seal = _calibration(job), Seal.objects.get(pk=job.params["seal"])
-        version = max(calibration.dataset_version, seal.version, key=lambda one: one.number)
-        sealed = for_showing(job.project, version)[seal.rows]
+        sealed, _ = to_evaluate(seal, calibration.dataset_version)
         sealed = sealed[calibration.plan.covers(sealed.table)]
         if not len(sealed):
             raise ValidationError(

@@ -12,6 +12,9 @@ from calibweb.projects.models import ProjectOwned, ProjectQuerySet
 
 
 class SealQuerySet(ProjectQuerySet["Seal"]):
+    def covering(self, dataset: DataSet) -> Self:
+        return self.filter(Q(dataset=dataset) | Q(pk__in=dataset.inherited_seals))
+
     def in_force(self) -> Self:
         """The seals that keep their samples out of fits."""
         return self.filter(unsealed_at=None)

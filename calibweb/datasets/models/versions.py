@@ -15,6 +15,9 @@ from calibweb.projects.models import Project, ProjectOwned
 class DataSet(ProjectOwned):
     name = models.CharField(max_length=200)
     description = models.TextField(max_length=4000, blank=True)
+    inherited_seals = models.JSONField(
+        default=list, blank=True, help_text="Those of the data sets that it was copied from."
+    )
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

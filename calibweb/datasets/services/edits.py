@@ -17,7 +17,7 @@ from analytics.io.tables.fields import typed
 from analytics.selection.samples import Split, unit_codes
 from calibweb.accounts.models import User
 from calibweb.datasets import contents, storage
-from calibweb.datasets.models import DataSetVersion
+from calibweb.datasets.models import DataSetVersion, Seal
 from calibweb.datasets.services.versions import add_version, lock_latest, stored_original
 from calibweb.datasets.tables import labels
 from calibweb.ui.numbers import count_spectra, counted
@@ -48,7 +48,7 @@ def correct(
     lock_latest(user, version)
     spectra = storage.load(version)
     before, hidden = spectra.table.copy(), contents.hidden_cells(version)
-    sealed = _sealed(version, before)
+    sealed = _sealed(version)
     for correction in corrections:
         rows, name = _rows_of(correction, before), correction.column
         value = _typed(spectra, name, correction.value.strip())
@@ -150,7 +150,7 @@ def assign_by_column(
 def split_rows(version: DataSetVersion, split: Split) -> list[int]:
     """The test rows. Sealed samples take no part, so their values cannot shape the result."""
     spectra = contents.for_showing(version.project, version)
-    free = np.flatnonzero(~_sealed(version, spectra.table))
+    free = np.flatnonzero(~_sealed(version))
     test = split.test_rows(spectra if len(free) == len(spectra) else spectra[free])
     return list(map(int, free[test]))
 
@@ -166,9 +166,7 @@ def save_split(
 ) -> DataSetVersion:
     table = storage.load_table(version)
     sets = pd.Series(np.where(table.index.isin(test_rows), TEST, CALIBRATION))
-    sets = sets.mask(
-        _sealed(version, table), table.reindex(columns=[column], fill_value=TEST)[column]
-    )
+    sets = sets.mask(_sealed(version), table.reindex(columns=[column], fill_value=TEST)[column])
     count = count_spectra(len(test_rows))
     summary = f"chose a test set of {count} by {METHODS[split['method']]}"
     return _save_sets(user, version, sets, column, summary, reason, split)
@@ -215,10 +213,10 @@ def _save(
     )
 
 
-def _sealed(version: DataSetVersion, table: pd.DataFrame) -> np.ndarray:
-    rows = np.zeros(len(table), bool)
-    for seal in version.dataset.seals.in_force():
-        rows |= contents.sealed_rows(seal, table)
+def _sealed(version: DataSetVersion) -> np.ndarray:
+    rows = np.zeros(version.spectra_count, bool)
+    for seal in Seal.objects.covering(version.dataset).in_force():
+        rows |= contents.sealed_rows(seal, version)
     return rows
 
 

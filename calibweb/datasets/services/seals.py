@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -16,11 +16,11 @@ from calibweb.accounts.models import User
 from calibweb.audit.models import INSTALLATION, Event
 from calibweb.audit.services import record
 from calibweb.datasets import storage
-from calibweb.datasets.contents import for_showing
+from calibweb.datasets.contents import to_evaluate
 from calibweb.datasets.declarations import checked
 from calibweb.datasets.jobs import ImportUpload
 from calibweb.datasets.models import DataSet, DataSetVersion, Opening, Seal, Share, Upload
-from calibweb.datasets.services.versions import COPIED_FROM, lock_latest
+from calibweb.datasets.services.versions import copies_in, lock_latest
 from calibweb.datasets.tables import rows_of_samples
 from calibweb.jobs.models import Job
 from calibweb.projects.access import Can, people_who, require, require_validator
@@ -96,7 +96,7 @@ def open_for_evaluation(
     """
     require_validator(user, seal.project)
     _lock(seal)
-    if version.dataset_id != seal.dataset_id or seal.pk not in seals:
+    if seal.pk not in seals:
         raise ValidationError(
             "This calibration was not fitted with the sealed samples left out. Fit it again now"
             " that they are sealed, and evaluate that one."
@@ -108,18 +108,7 @@ def open_for_evaluation(
     )
     summary = f"evaluated “{subject}” on {seal} (evaluation {opening.number})"
     record(user, "seal.opened", seal, summary, after={"evaluation": opening.number})
-    return opening, sealed_spectra(seal, version)
-
-
-def sealed_spectra(seal: Seal, version: DataSetVersion) -> Spectra:
-    """The spectra that an evaluation of a fit on `version` scores, once the seal was opened.
-
-    They are the rows fixed at sealing, with the corrections that a later `version` has.
-    """
-    if seal.state == "sealed":
-        raise PermissionDenied("The sealed reference values are hidden until the first evaluation.")
-    source = max(version, seal.version, key=lambda one: one.number)
-    return for_showing(seal.project, source)[seal.rows]
+    return opening, to_evaluate(seal, version)[0]
 
 
 def _forget_quoted_values(seal: Seal) -> None:
@@ -154,17 +143,14 @@ def _rows_to_seal(version: DataSetVersion, target: str, samples: list[str]) -> l
 
 
 def _refuse_copied(dataset: DataSet, target: str, samples: list[str]) -> None:
-    """A seal cannot hide the values that the application has copied into another data set."""
-    imports = Event.objects.filter(
-        chain=dataset.project_id, action="dataset.imported", after_json__contains=COPIED_FROM
-    )
-    copies = [one.object_id for one in imports if dataset.pk in one.after.get(COPIED_FROM, [])]
+    """A seal cannot hide values that the application has copied, from here or to here."""
+    copies = [pk for pk, ids in copies_in(dataset.project).items() if dataset.pk in [pk, *ids]]
     for copy in DataSetVersion.objects.filter(dataset__in=copies, number=1):
         table = storage.load_table(copy).reindex(columns=["sample", target]).dropna()
         if copied := sorted(set(samples) & set(table["sample"])):
             raise ValidationError(
                 f"“{copy.dataset}” holds a copy of the values of {listing(copied)}, which a seal"
-                " cannot hide. Seal other samples."
+                " cannot hide in both places. Seal other samples, or append fresh ones."
             )
 
 

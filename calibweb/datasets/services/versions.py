@@ -10,6 +10,7 @@ from analytics import Spectra
 from analytics.errors import listing
 from calibweb import files
 from calibweb.accounts.models import User
+from calibweb.audit.models import Event
 from calibweb.audit.services import record
 from calibweb.datasets import storage, trail
 from calibweb.datasets.differences import corrected_references
@@ -36,10 +37,12 @@ def create_dataset(
     description: str = "",
     originals: Iterable[Original] = (),
     details: dict[str, Any] | None = None,
+    inherited_seals: Iterable[int] = (),
 ) -> DataSetVersion:
     """A new data set. `details` says in the audit event how it was read."""
     require(user, project, Can.BUILD)
     dataset = DataSet(project=project, name=name.strip(), description=description, created_by=user)
+    dataset.inherited_seals = sorted(inherited_seals)
     dataset.full_clean()
     dataset.save()
     stored = storage.store(content) if isinstance(content, Spectra) else content
@@ -95,6 +98,14 @@ def describe(user: User, dataset: DataSet, name: str, description: str) -> None:
     if after != before:
         summary = f"changed the name or description of the data set “{dataset}”"
         record(user, "dataset.described", dataset, summary, before=before, after=after)
+
+
+def copies_in(project: Project) -> dict[int, list[int]]:
+    """The data sets that the application made from others, and the ids of those."""
+    imports = Event.objects.filter(
+        chain=project.pk, action="dataset.imported", after_json__contains=COPIED_FROM
+    )
+    return {one.object_id or 0: ids for one in imports if (ids := one.after.get(COPIED_FROM))}
 
 
 def lock_latest(user: User, version: DataSetVersion) -> None:

@@ -60,7 +60,9 @@ def seals(request: Request, pk: int) -> HttpResponse:
     roles = {name: one.role for name, one in version.columns.items() if name not in taken}
     targets = [name for name, role in roles.items() if role in ("target", "class")]
     openings = Prefetch("openings", Opening.objects.select_related("created_by"))
-    made = version.dataset.seals.select_related("version", "created_by", "unsealed_by")
+    made = Seal.objects.covering(version.dataset).select_related(
+        "version", "created_by", "unsealed_by"
+    )
     context: dict[str, Any] = {
         "targets": targets,
         "seals": [

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from calibweb.datasets import contents
-from calibweb.datasets.models import DataSetVersion, Original
+from calibweb.datasets.models import DataSetVersion, Original, Seal
 from calibweb.datasets.services.exports import FORMATS
 from calibweb.projects.access import Can, allowed
 from calibweb.projects.pages import Request, find
@@ -57,7 +57,7 @@ def render_tab(
         and latest == version
         and allowed(request.user, version.project, Can.BUILD),
         "usable": DataSetVersion.objects.usable_in(request.project).contains(version),
-        "hiding": version.dataset.seals.hiding().values_list("target", flat=True),
+        "hiding": Seal.objects.covering(version.dataset).hiding().values_list("target", flat=True),
         "formats": FORMATS,
         "tabs": [
             (reverse(view, args=[version.pk]) + query, label, view == tab)

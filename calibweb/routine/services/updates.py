@@ -96,7 +96,8 @@ def displaced_instrument(update: Update) -> str:
 
 def open_points(update: Update) -> dict[str, Any] | None:
     """Its plotted values, unless some of them have been sealed since."""
-    withheld = results_are_withheld(update.dataset_version, update.version.model.target, [])
+    data, target = update.dataset_version, update.version.model.target
+    withheld = results_are_withheld(data, target, data.dataset.inherited_seals)
     return None if withheld else update.points
 
 

@@ -1,3 +1,6 @@
+import threading
+import time
+
 import numpy as np
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -5,8 +8,10 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from calibweb.audit.models import Event
 from calibweb.datasets import contents
 from calibweb.datasets.models import DataSetVersion, Original
-from calibweb.datasets.services import seals, shares
+from calibweb.datasets.services import seals, shares, uploads
 from calibweb.projects.services import members
+from tests.calibweb.simultaneous import at_once
+from tests.fixtures.calibrations import upload
 from tests.fixtures.datasets import CRITERIA, SEALED_SAMPLES, labelled_mixtures
 
 OLD, NEW = "0.314159", "0.271828"
@@ -154,8 +159,7 @@ def test_an_earlier_fit_is_withheld_and_cannot_be_evaluated(version, analyst, pr
 def test_each_evaluation_is_counted_and_the_samples_stay_out_of_fits(
     seal, version, analyst, viewer
 ):
-    with pytest.raises(PermissionDenied):
-        seals.sealed_spectra(seal, version)
+    assert contents.to_evaluate(seal, version)[0].table["c1"].count() == 0
     with pytest.raises(PermissionDenied):
         seals.open_for_evaluation(viewer, seal, version, [seal.pk], "A model")
     for number in (1, 2):
@@ -222,3 +226,18 @@ def test_earlier_previews_and_refusals_stop_quoting_the_values(
     assert all(OLD in client.get(url).content.decode() for url in urls)
     seal_it(analyst, latest)
     assert not any(OLD in client.get(url).content.decode() for url in urls)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_sealing_passes_the_discarding_of_an_addition(analyst, version, monkeypatch):
+    addition = uploads.preview_files(analyst, version.dataset, [upload(labelled_mixtures())], {})
+    forget, has_forgotten = seals._forget_quoted_values, threading.Event()
+    monkeypatch.setattr(
+        seals,
+        "_forget_quoted_values",
+        lambda seal: (forget(seal), has_forgotten.set(), time.sleep(0.2)),
+    )
+    assert at_once(
+        lambda: seals.seal_samples(analyst, version, "c1", SEALED_SAMPLES, CRITERIA),
+        lambda: has_forgotten.wait(10) and uploads.discard(analyst, addition),
+    ) == [None, None]

@@ -76,6 +76,7 @@ def test_a_second_instrument_in_a_data_set_gives_standards_and_a_test_set(
     assert [one["remedy"] for one in update.outcomes if one["obstacle"]] == ["pacls"]
 
     kept = table_for_showing(update.project, update.dataset_version)
+    kept = kept.dropna(subset="c1")
     assert not set(seal.samples) & {*kept["sample"], *update.points["sample"]}
     new = kept["sample"][kept["update"] == "new"]
     assert sorted(new) == sorted(updates.standards_for(in_use, 6))
@@ -97,9 +98,10 @@ def test_shared_data_are_not_copied_into_an_update(
 def test_samples_that_an_update_has_copied_cannot_be_sealed(
     analyst, version, in_use, alarm, finish
 ):
-    finish(updates.start_comparison(analyst, in_use, alarm=alarm))
-    with pytest.raises(ValidationError, match="Update of Assay"):
-        seal_samples(analyst, version, "c1", SEALED_SAMPLES, CRITERIA)
+    update = Update.objects.get(pk=finish(updates.start_comparison(analyst, in_use, alarm=alarm)))
+    for data in (version, update.dataset_version):
+        with pytest.raises(ValidationError, match="Update of Assay"):
+            seal_samples(analyst, data, "c1", SEALED_SAMPLES, CRITERIA)
     seal_samples(analyst, version, "c2", SEALED_SAMPLES, CRITERIA)  # it has no copy of these values
 
 

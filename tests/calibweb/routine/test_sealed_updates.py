@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+from django.urls import reverse
+
+from analytics import Spectra
+from calibweb.calibrations.models import Evaluation
+from calibweb.calibrations.validation.services import start_evaluation
+from calibweb.datasets import storage
+from calibweb.datasets.services.seals import seal_samples, unseal
+from calibweb.registry.services import review
+from tests.fixtures.datasets import SEALED_SAMPLES, labelled_mixtures
+
+TIGHT = {"max_rmsep": 0.02}  # which the second instrument misses without a remedy
+
+
+def on_the_second(rows):
+    """Calibration samples measured again, with their ids and nothing else."""
+    spectra = labelled_mixtures()[rows]
+    return Spectra(1.1 * spectra.values, spectra.axis, spectra.table[["sample"]])
+
+
+@pytest.mark.parametrize("column", ["instrument", ""])
+def test_a_transfer_is_judged_on_the_second_instruments_sealed_spectra(
+    signed_in, analyst, make_version, make_calibration, remedied, finish, column
+):
+    one = labelled_mixtures()
+    table = pd.concat([one.table.assign(instrument=name) for name in "12"], ignore_index=True)
+    both = Spectra(np.vstack([one.values, 1.1 * one.values]), one.axis, table, columns=one.columns)
+    data = make_version(both)
+    seal = seal_samples(analyst, data, "c1", SEALED_SAMPLES, TIGHT)
+    first = make_calibration(version=data, subset={"column": "instrument", "labels": ["1"]})
+    first = review.submit(analyst, first, "Assay", "Release")
+    calibration = remedied(first, dataset_version=data, column=column, label="2", instrument="B")
+
+    copied = storage.load_table(calibration.dataset_version)
+    assert copied["c1"][copied["sample"].isin(SEALED_SAMPLES)].isna().tolist() == [True] * 10
+    evaluation = Evaluation.objects.get(pk=finish(start_evaluation(analyst, calibration)))
+    assert (evaluation.opening.seal, evaluation.blind, evaluation.overlaps) == (seal, True, [])
+    sealed = both[70:]
+    sealed.table["instrument"] = "B"
+    assert evaluation.verdicts[0]["found"] == pytest.approx(calibration.fitted.errors(sealed).rmse)
+    assert evaluation.passed
+    assert first.calibration.fitted.errors(sealed).rmse > TIGHT["max_rmsep"]
+
+    version = review.submit(analyst, calibration, "Assay", "Release")
+    assert "met its acceptance criteria" in signed_in(analyst).get(version.get_absolute_url()).text
+
+
+def test_sealed_samples_that_were_not_measured_again_are_counted(
+    signed_in, analyst, seal, in_use, measure, remedied, finish
+):
+    calibration = remedied(in_use, station=measure(on_the_second(slice(24, 34)), "B").station)
+    finish(start_evaluation(analyst, calibration))
+    version = review.submit(analyst, calibration, "Assay", "Release")
+    for url in (version.get_absolute_url(), reverse("registry:report", args=[version.pk])):
+        assert "Only 4 of the 10 sealed samples" in signed_in(analyst).get(url).text
+
+
+def test_an_update_without_sealed_spectra_says_what_to_measure(
+    signed_in, analyst, seal, in_use, make_version, remedied
+):
+    calibration = remedied(in_use, dataset_version=make_version(on_the_second(slice(6))))
+    shown = signed_in(analyst).get(reverse("calibrations:evaluation", args=[calibration.pk]))
+    assert "measure its samples again" in shown.text
+
+
+def test_an_update_can_be_refitted_after_its_set_is_unsealed(
+    analyst, seal, in_use, make_version, make_calibration, remedied
+):
+    before = remedied(in_use, dataset_version=make_version(on_the_second(slice(24, 34))))
+    unseal(analyst, seal, "Mislabelled")
+    after = make_calibration(before.recipe, version=before.dataset_version, parent=before)
+    assert after.statistics["rmsecv"] == pytest.approx(before.statistics["rmsecv"])
