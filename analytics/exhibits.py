@@ -27,6 +27,7 @@ class Chart:
     series: list[Series]
     levels: dict[str, float] = field(default_factory=dict)  # named horizontal lines
     spans: list[tuple[float, float]] = field(default_factory=list)  # shaded stretches of x
+    in_target_unit: Literal["x", "y", None] = None  # the axis whose title lacks that unit
 
 
 @dataclass(frozen=True)

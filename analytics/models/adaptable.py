@@ -117,6 +117,7 @@ class AdaptableFit(NestedFit):
                     np.arange(len(y)),
                 )
             ],
+            in_target_unit="y",
         )
         return [variation, *self.generic.exhibits(replace(training, spectra=within, y=y))]
 
@@ -216,6 +217,7 @@ class Adaptable(LatentModel):
                     Series("Global with an offset", used_counts, rmse[1, 1:]),
                     Series("Global", used_counts, np.full(most, rmse[1, 0])),
                 ],
+                in_target_unit="y",
             )
         ]
 

@@ -57,6 +57,7 @@ class Network(Fit):
                 training.target,
                 "Sensitivity",
                 [Series("Calibration", y, 1 / np.linalg.norm(gradients, axis=1), "points", rows)],
+                in_target_unit="x",
             ),
             Fact(
                 "Centres", "Gaussian functions, placed at well-spread spectra.", len(self.centres)

@@ -58,6 +58,7 @@ class Selection(Stored):
                 measure,
                 [Series(measure, found.axis, found.profile)],
                 spans=self.ranges,
+                in_target_unit="y" if "RMSECV" in measure else None,
             ),
             Chart(
                 "Course of the search",
@@ -66,6 +67,7 @@ class Selection(Stored):
                 "RMSECV within the search",
                 [Series("Within the search", found.sizes, found.errors, "points")],
                 {"Outer loop": self.rmsecv, "Without selection": self.rmsecv_before},
+                in_target_unit="y",
             ),
         ]
 

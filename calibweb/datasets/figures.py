@@ -117,10 +117,8 @@ def score_map(scene: Scene, found: Components, axes: list[int]) -> plots.Figure:
         return {"data": traces, "layout": {"scene": space, "margin": dict.fromkeys("lrtb", 0)}}
     radii = np.sqrt(found.t2_limit(2) * found.subspace.variances[axes])
     angle = np.linspace(0, 2 * np.pi, 121)
-    ellipse = plots.line(
-        radii[0] * np.cos(angle), radii[1] * np.sin(angle), colour=plots.GREY, width=1, dash="dash"
-    )
-    limit = [ellipse | {"hoverinfo": "skip", "hovertemplate": ""}] if axes[0] != axes[1] else []
+    ellipse = plots.guide(radii[0] * np.cos(angle), radii[1] * np.sin(angle), "99%", dash="dash")
+    limit = [ellipse] if axes[0] != axes[1] else []
     return plots.figure([*limit, *traces], titles[0], titles[1])
 
 

@@ -20,6 +20,7 @@ from calibweb.plots.colours import (
 from calibweb.plots.encoding import array, decode, text
 from calibweb.plots.exhibits import exhibit_figure
 from calibweb.plots.pieces import (
+    SILENT,
     Figure,
     Trace,
     axis,
@@ -27,6 +28,7 @@ from calibweb.plots.pieces import (
     bars,
     diagonal,
     figure,
+    guide,
     heatmap,
     line,
     markers,
@@ -53,6 +55,7 @@ __all__ = [
     "PURPLE",
     "RED",
     "SEQUENTIAL",
+    "SILENT",
     "Figure",
     "Trace",
     "along_axis",
@@ -65,6 +68,7 @@ __all__ = [
     "diagonal",
     "exhibit_figure",
     "figure",
+    "guide",
     "heatmap",
     "line",
     "markers",

@@ -6,15 +6,17 @@ from analytics import Spectra
 from analytics.arrays import Indices
 from analytics.exhibits import Chart, Curves
 from calibweb.plots.colours import colour_of
-from calibweb.plots.pieces import Figure, axis, bars, figure, line, markers, rule, span
+from calibweb.plots.pieces import Figure, axis, bars, figure, line, markers, rule, span, with_unit
 from calibweb.plots.spectra import along_axis, spectra_figure, spectral_axis
 
 MOST_IN_A_LEGEND = 12
 MOST_CURVES = 40
 
 
-def exhibit_figure(chart: Chart | Curves, spectra: Spectra, rows: Indices) -> Figure:
-    """`rows` are the rows of `spectra` behind those that the chart counts."""
+def exhibit_figure(
+    chart: Chart | Curves, spectra: Spectra, rows: Indices, unit: str = ""
+) -> Figure:
+    """`rows` are those of `spectra` that the chart counts, and `unit` is the target's."""
     if isinstance(chart, Curves):
         return _curves_figure(chart, rows[np.asarray(chart.rows)])
     traces = []
@@ -34,10 +36,11 @@ def exhibit_figure(chart: Chart | Curves, spectra: Spectra, rows: Indices) -> Fi
     levels = [rule("y", level, name) for name, level in chart.levels.items()]
     for level in levels[1::2]:  # close levels would write over each other
         level["label"] |= {"textposition": "start", "xanchor": "left"}
+    x_unit, y_unit = (unit if chart.in_target_unit == name else "" for name in "xy")
     return figure(
         traces,
-        chart.x_title or spectral_axis(spectra.axis_unit),
-        chart.y_title,
+        with_unit(chart.x_title, x_unit) if chart.x_title else spectral_axis(spectra.axis_unit),
+        with_unit(chart.y_title, y_unit),
         shapes=levels + [span("x", *ends, opacity=0.16) for ends in chart.spans],
         showlegend=1 < len(traces) <= MOST_IN_A_LEGEND,
     )

@@ -13,6 +13,7 @@ Figure = dict[str, Any]
 Trace = dict[str, Any]
 
 POINT = "%{x:.5~g}, %{y:.4~g}"
+SILENT: dict[str, Any] = {"hoverinfo": "skip", "hovertemplate": ""}
 
 
 def figure(
@@ -89,8 +90,8 @@ def band(
     runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
     outline_x = np.concatenate([np.r_[xs[run], xs[run][::-1], np.nan] for run in runs])[:-1]
     outline_y = np.concatenate([np.r_[lows[run], highs[run][::-1], np.nan] for run in runs])[:-1]
-    trace = line(outline_x, outline_y, name, colour, width=0, fill="toself", hoverinfo="skip")
-    return trace | {"fillcolor": translucent(colour, opacity), "hovertemplate": ""}
+    trace = line(outline_x, outline_y, name, colour, width=0, fill="toself", **SILENT)
+    return trace | {"fillcolor": translucent(colour, opacity)}
 
 
 def heatmap(
@@ -121,12 +122,17 @@ def span(
     return _across(along, low, high) | {"type": "rect"} | style
 
 
+def guide(x: ArrayLike, y: ArrayLike, name: str, colour: str = GREY, **style: Any) -> Trace:
+    """A thin line to judge the data by. Its name shows only in the plot's CSV file."""
+    return line(x, y, name, colour, **{"width": 1, "showlegend": False} | SILENT | style)
+
+
 def diagonal(*values: ArrayLike) -> Trace:
     """The line y = x over the range of these values."""
     pooled = np.concatenate([np.ravel(np.asarray(one, dtype=float)) for one in values])
     pooled = pooled[np.isfinite(pooled)]
     ends = [pooled.min(), pooled.max()] if pooled.size else []
-    return line(ends, ends, colour=GREY, width=1, hoverinfo="skip", hovertemplate="")
+    return guide(ends, ends, "Perfect agreement")
 
 
 def _trace(kind: str, x: ArrayLike, y: ArrayLike, name: str) -> Trace:

@@ -98,13 +98,13 @@ def _chart(points: pd.DataFrame) -> list[plots.Trace]:
     limits = points[["centre", "warning", "action"]]
     corners = points[((limits != limits.shift()) | (limits != limits.shift(-1))).any(axis=1)]
     corners = corners.dropna(subset="centre")
-    x, quiet = _along(corners["x"]), {"hoverinfo": "skip", "hovertemplate": ""}
-    traces = [plots.line(x, corners["centre"], colour=plots.GREY, width=1, **quiet)]
+    x = _along(corners["x"])
+    traces = [plots.guide(x, corners["centre"], "Centre")]
     for name, limit, colour, dash in LIMITS if len(corners) else ():
         for side in (1, -1):
             y = corners["centre"] + side * corners[limit]
-            style: Any = {"dash": dash, "legendgroup": name, "showlegend": side > 0, **quiet}
-            traces.append(plots.line(x, y, name, colour, width=1.2, **style))
+            style: Any = {"dash": dash, "legendgroup": name, "showlegend": side > 0}
+            traces.append(plots.guide(x, y, name, colour, width=1.2, **style))
     return traces + _points(points, points["rule"] != "", "Breaks a rule")
 
 
@@ -127,7 +127,7 @@ def _summary(points: pd.DataFrame, marked: pd.Series, name: str) -> list[plots.T
     away = (points["y"] - points["y"].median()).abs()
     farthest = points.loc[away[marked].groupby(stretch[marked]).idxmax()]
     return [
-        plots.line(x, low, width=0),
+        plots.guide(x, low, "90% of results", width=0),
         plots.line(x, high, "90% of results", width=0, **shade),
         plots.line(x, median, "Median"),
         _markers(farthest, name and f"{name} (the farthest)", plots.RED, "diamond", size=4),

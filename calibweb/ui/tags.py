@@ -59,7 +59,7 @@ def stat(
 
 @register.inclusion_tag("partials/plot.html")
 def plot(figure: Figure | None, title: str, **options: Any) -> dict[str, Any]:
-    """Options: id, help, caption, height, wide, src and selected_src."""
+    """Options: id, help, caption, height and wide."""
     return {"figure": figure, "title": title, **options}
 
 

@@ -1,5 +1,5 @@
 // The explorer: its settings live in the address, and one selection links plots and table.
-import { unpack } from "./plot-data.js";
+import { unpack } from "./plot/unpack.js";
 import { fetchJson } from "./requests.js";
 import { markTableRows, select, selected } from "./selection.js";
 

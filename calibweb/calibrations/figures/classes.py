@@ -37,7 +37,7 @@ def confusion_plot(results: ClassResults) -> Plot:
     cells = [[list(groups.get((row, column), [])) for column in assigned] for row in true]
     counts = np.array([[len(rows) for rows in line] for line in cells])
     is_test = (results.samples["set"] == TEST).to_numpy()
-    trace = plots.heatmap(assigned, true, counts) | {
+    trace = plots.heatmap(assigned, true, counts, "Spectra") | {
         "colorscale": SHADES,
         "zmin": 0,
         "showscale": False,

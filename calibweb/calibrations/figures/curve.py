@@ -23,7 +23,7 @@ def setting_plot(results: Results | ClassResults, measure: str, unit: str) -> Pl
     is_wide = 0 < errors.min() < errors.max() / WIDE_RATIO
     up = plots.axis(plots.with_unit(measure, unit), rangemode="tozero")
     figure = plots.figure(
-        [curve, ring | {"hoverinfo": "skip", "hovertemplate": ""}],
+        [curve, ring | plots.SILENT],
         across,
         up | ({"type": "log"} if is_wide else {}),
     )

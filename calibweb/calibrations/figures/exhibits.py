@@ -24,7 +24,7 @@ def _plots(exhibits: Iterable[Exhibit], results: Results | ClassResults) -> list
         Plot(
             one.title,
             one.explanation,
-            plots.exhibit_figure(one, results.spectra, results.used_rows),
+            plots.exhibit_figure(one, results.spectra, results.used_rows, results.calibration.unit),
         )
         for one in exhibits
         if isinstance(one, Chart | Curves)

@@ -59,9 +59,12 @@ class Comparison:
         return Section("Comparison", [Note(text, "info"), self._table(), Plots(self._plots())])
 
     @property
+    def _unit(self) -> str:
+        return next(iter(self.calibrations.values())).unit
+
+    @property
     def _error_title(self) -> str:
-        unit = next(iter(self.calibrations.values())).unit
-        return plots.with_unit("RMSEP" if self.on_test else "RMSECV", unit)
+        return plots.with_unit("RMSEP" if self.on_test else "RMSECV", self._unit)
 
     def _table(self) -> Table:
         rows = []
@@ -114,7 +117,9 @@ class Comparison:
             if fitted.recipe.model.setting == "components":
                 chosen = [fitted.setting], [fitted.rmsecv]
                 curves.append(plots.line(fitted.cv.settings, fitted.cv.rmse, name, colour))
-                curves.append(plots.markers(*chosen, "", colour, size=9))
+                curves.append(
+                    plots.markers(*chosen, f"{name}, chosen", colour, size=9, showlegend=False)
+                )
         y = plots.axis(self._error_title, rangemode="tozero")
         found = [
             Plot(
@@ -125,7 +130,8 @@ class Comparison:
             )
         ]
         if curves:
-            figure = plots.figure(curves, "Components", plots.axis("RMSECV", rangemode="tozero"))
+            y = plots.axis(plots.with_unit("RMSECV", self._unit), rangemode="tozero")
+            figure = plots.figure(curves, "Components", y)
             help = "Each calibration's own cross-validation. The dot is its choice."
             found.append(Plot("Error against components", help, figure))
         return found

@@ -167,7 +167,7 @@ def agreement_plots(basis: Basis) -> list[Plot]:
         Plot("Predicted against reference", "The line is perfect agreement.", agreement),
         Plot("Errors", "They should scatter evenly. The band is a typical 95% interval.", errors),
     ]
-    return shown + ([_ellipse_plot(found.line)] if found.line else [])
+    return shown + ([_ellipse_plot(found.line, fitted.unit)] if found.line else [])
 
 
 def partial_residual_plots(results: Results) -> list[Plot]:
@@ -182,7 +182,7 @@ def partial_residual_plots(results: Results) -> list[Plot]:
     line = Line.of(scores[:, 0], partial)
     ends = np.array([line.x.min(), line.x.max()])
     traces = [
-        plots.line(ends, line.intercept + line.slope * ends, colour=plots.GREY, width=1),
+        plots.guide(ends, line.intercept + line.slope * ends, "Straight line"),
         plots.markers(line.x, partial, rows=rows, labels=spectra.table["sample"]),
     ]
     help = "Calibration spectra. A curve about the line is a non-linear response."
@@ -192,7 +192,7 @@ def partial_residual_plots(results: Results) -> list[Plot]:
     return [Plot("Augmented partial residuals", help, plots.figure(traces, "First score", y))]
 
 
-def _ellipse_plot(line: Line) -> Plot:
+def _ellipse_plot(line: Line, unit: str) -> Plot:
     intercepts, slopes = line.ellipse()
     traces = [
         plots.line(slopes, intercepts, "95% region"),
@@ -200,7 +200,8 @@ def _ellipse_plot(line: Line) -> Plot:
         plots.markers([1], [0], "Ideal", plots.GREEN, symbol="diamond", size=9),
     ]
     help = "Predicted on reference values. An accurate model has the ideal point inside."
-    return Plot("Joint confidence ellipse", help, plots.figure(traces, "Slope", "Intercept"))
+    figure = plots.figure(traces, "Slope", plots.with_unit("Intercept", unit))
+    return Plot("Joint confidence ellipse", help, figure)
 
 
 def _error_table(basis: Basis, table: pd.DataFrame, heading: str, title: str) -> Table:

@@ -13,6 +13,7 @@ from calibweb import plots
 from calibweb.calibrations.declarations import catalogue
 from calibweb.calibrations.models import Calibration
 from calibweb.datasets.services.seals import seal_samples
+from tests.figures import faults_of, figures_in
 from tests.fixtures.calibrations import upload
 from tests.fixtures.datasets import CRITERIA, SEALED_SAMPLES, labelled_mixtures
 from tests.simulation import bands
@@ -54,7 +55,9 @@ def test_every_model_is_shown_and_predicts(
 
     state = json.loads(client.get(f"{url}state/").text, parse_constant=pytest.fail)
     assert all(one["figure"]["data"] for one in state["plots"].values())
-    for path in ("", "method/", "samples/", "history/", "samples.csv"):
+    for figure in figures_in(client.get(url).text + client.get(f"{url}method/").text):
+        assert not faults_of(figure, made.target)
+    for path in ("samples/", "history/", "samples.csv"):
         assert client.get(url + path).status_code == 200
     assert len(client.get(f"/api/v1{url}results/").json()["samples"]) == 80
     page = client.post(f"{url}predict/", {"files": upload(with_classes(seed=1))}, follow=True)

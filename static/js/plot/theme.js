@@ -1,16 +1,16 @@
 // The Plotly template that matches the page's colour tokens.
 let template = null;
 
-function token(name) {
+function token(name, colorScheme) {
   const probe = document.body.appendChild(document.createElement("i"));
-  probe.style.color = `var(--${name})`;
+  Object.assign(probe.style, { colorScheme, color: `var(--${name})` });
   const colour = getComputedStyle(probe).color;
   probe.remove();
   return colour;
 }
 
-function build() {
-  const [surface, line, strong, text, muted] = ["surface", "line", "line-strong", "text", "muted"].map(token);
+export function buildTemplate(colorScheme = "") {
+  const [surface, line, strong, text, muted] = ["surface", "line", "line-strong", "text", "muted"].map((name) => token(name, colorScheme));
   const family = getComputedStyle(document.body).fontFamily;
   const axis = {
     gridcolor: line, linecolor: strong, zerolinecolor: strong, showline: true, zeroline: false,
@@ -41,7 +41,7 @@ function build() {
 }
 
 export function plotTemplate() {
-  return (template ??= build());
+  return (template ??= buildTemplate());
 }
 
 document.addEventListener("theme", () => (template = null));

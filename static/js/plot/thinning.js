@@ -1,6 +1,6 @@
 // Thousands of SVG markers take seconds to draw, and Plotly's WebGL markers need `eval`, which the
 // content security policy forbids. So a crowded plot draws a part, and selects among all.
-import { selected } from "./selection.js";
+import { selected } from "../selection.js";
 
 const CROWDED = 3500;
 const EVENLY = 600;

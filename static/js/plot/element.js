@@ -1,21 +1,29 @@
 // <calib-plot> draws every plot: themed, linked to the selection, and downloadable.
-import { toCsv, unpack } from "./plot-data.js";
-import { plotTemplate } from "./plot-theme.js";
-import { isCrowded, isLinked, rowsInside, thinned } from "./plot-thinning.js";
-import { fetchJson } from "./requests.js";
-import { pick, select, selected } from "./selection.js";
+import { fetchJson } from "../requests.js";
+import { pick, select, selected } from "../selection.js";
+import { download } from "./download.js";
+import { plotTemplate } from "./theme.js";
+import { isCrowded, isLinked, rowsInside, thinned } from "./thinning.js";
+import { unpack } from "./unpack.js";
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "reset+autosize" };
 const MOST_FETCHED_LINES = 30;
 // A finger on a plot scrolls the page, until the select tool is turned on.
 const PLAIN_DRAG = matchMedia("(pointer: coarse)").matches ? false : "zoom";
 let library = null;
+let waiting = Promise.resolve();
 
 function loadPlotly() {
   return (library ??= new Promise((resolve) => {
     const src = document.querySelector("meta[name=plotly]").content;
     document.head.append(Object.assign(document.createElement("script"), { src, onload: resolve }));
   }));
+}
+
+/** Plots below the window take turns, so that those in it show first and the page can scroll. */
+function turnOf(plot) {
+  if (plot.getBoundingClientRect().top < innerHeight) return null;
+  return (waiting = waiting.then(() => new Promise((resolve) => setTimeout(resolve))));
 }
 
 const rowOf = ({ data, pointNumber }) => (isLinked(data) ? data.customdata[pointNumber] : data.meta?.row);
@@ -46,7 +54,7 @@ class Plot extends HTMLElement {
     });
   }
 
-  async connectedCallback() {
+  connectedCallback() {
     this.area = this.querySelector(".plot-area");
     this.listening = new AbortController();
     const { signal } = this.listening;
@@ -56,8 +64,7 @@ class Plot extends HTMLElement {
     this.resizing.observe(this.area);
     loadPlotly();
     const inline = this.querySelector("script");
-    const figure = inline ? JSON.parse(inline.text) : this.dataset.src && (await fetchJson(this.dataset.src));
-    if (figure) this.draw(figure);
+    if (inline) this.draw(JSON.parse(inline.text));
   }
 
   disconnectedCallback() {
@@ -88,6 +95,7 @@ class Plot extends HTMLElement {
 
   async render() {
     await loadPlotly();
+    if (!this.area.on) await turnOf(this);
     if (!this.figure || !this.isConnected) return;
     const first = !this.area.on;
     const { data, layout } = this.figure;
@@ -97,7 +105,6 @@ class Plot extends HTMLElement {
     if (first) this.listen();
     await drawn;
     this.dataset.drawn = "";
-    this.announce("plot:drawn");
   }
 
   fit() {
@@ -171,16 +178,9 @@ class Plot extends HTMLElement {
       layout.dragmode = on ? (layout.meta?.ranges ? "select" : "lasso") : PLAIN_DRAG;
       this.render();
     } else {
-      this.download(tool);
+      const figure = { ...this.figure, data: [...this.figure.data, ...this.selectedLines] };
+      download(this.querySelector("h2").textContent.trim(), tool, figure, this.area);
     }
-  }
-
-  async download(format) {
-    const content = format === "csv"
-      ? `data:text/csv;charset=utf-8,${encodeURIComponent(toCsv({ ...this.figure, data: [...this.figure.data, ...this.selectedLines] }))}`
-      : await Plotly.toImage(this.area, { format, width: 900, height: 520, scale: format === "png" ? 2 : 1 });
-    const name = `${this.querySelector("h2").textContent.trim()}.${format}`;
-    Object.assign(document.createElement("a"), { href: content, download: name }).click();
   }
 }
 
