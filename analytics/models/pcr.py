@@ -3,7 +3,9 @@ from typing import Literal
 from analytics.arrays import Array
 from analytics.models.latent import LatentFit, LatentModel, latent_fit
 from analytics.models.model import Training
+from analytics.models.pcr_folds import predict_all_folds
 from analytics.subspace import pca
+from analytics.validation.folds import Folds
 
 
 class PCR(LatentModel):
@@ -14,6 +16,11 @@ class PCR(LatentModel):
 
     def fit(self, training: Training, setting: float) -> LatentFit:
         return fit_pcr(training.spectra.values, training.y, int(setting), self.centre)
+
+    def predict_folds(self, training: Training, settings: Array, folds: Folds) -> Array:
+        if not self.centre:
+            return super().predict_folds(training, settings, folds)
+        return predict_all_folds(training.spectra.values, training.y, folds, len(settings))
 
 
 def fit_pcr(values: Array, y: Array, components: int, centre: bool = True) -> LatentFit:

@@ -1,0 +1,77 @@
+"""The routes that treat all folds at once, against refitting each fold."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from analytics import Recipe, Spectra
+from analytics.validation.cross_validation import run
+from analytics.validation.trial import Trial
+from tests.reference_data import data_set
+from tests.simulation import mixtures
+
+RECIPES = ["pcr"]
+SCHEMES = [{"kind": "loo"}, {"kind": "kfold", "folds": 3}, {"kind": "monte_carlo", "repeats": 5}]
+every_recipe = pytest.mark.parametrize("name", RECIPES)
+
+
+def trial_of(spectra, target, name, validation, components=20):
+    *steps, model = ({"kind": kind} for kind in name.split())
+    model["max_components"] = components
+    recipe = Recipe.parse({"steps": steps, "model": model, "validation": validation})
+    return Trial.of(spectra, target, recipe)
+
+
+@every_recipe
+@pytest.mark.parametrize("validation", SCHEMES)
+@pytest.mark.parametrize(("points", "replicates"), [(15, 1), (15, 2), (90, 1), (90, 2)])
+def test_ordinary_data_need_no_refit_and_agree_with_one(
+    name, validation, points, replicates, monkeypatch
+):
+    spectra = mixtures(20, points, replicates=replicates)[1:]
+    trial = trial_of(spectra, "c1", name, validation, 8)
+    expected = run(trial, fast=False).predictions
+    monkeypatch.delattr(Trial, "fold")
+    assert_allclose(run(trial).predictions, expected, 0, 1e-9)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(
+    name=st.sampled_from(RECIPES),
+    samples=st.integers(4, 24),
+    points=st.integers(12, 40),
+    rank=st.integers(2, 30),
+    scale=st.sampled_from([1e-8, 1, 1e8]),
+    offset=st.sampled_from([0, 1, 1000]),
+    lone=st.booleans(),
+    validation=st.sampled_from(SCHEMES),
+    seed=st.integers(0, 1000),
+)
+def test_degenerate_data_give_the_same_result_either_way(
+    name, samples, points, rank, scale, offset, lone, validation, seed
+):
+    random = np.random.default_rng(seed)
+    values = random.standard_normal((samples, rank)) @ random.standard_normal((rank, points))
+    values[:, :2] = 1
+    values[0] += lone * random.standard_normal(points)  # what one fold lacks
+    values += offset + 10 * np.cos(np.arange(points))
+    table = pd.DataFrame({"y": random.standard_normal(samples)})
+    trial = trial_of(Spectra(values * scale, table=table), "y", name, validation)
+    assert_allclose(run(trial).predictions, run(trial, fast=False).predictions, 1e-6, 1e-7)
+
+
+def test_pcr_of_a_designed_set_with_equal_components_agrees_with_refitting():
+    values = np.vstack([np.diag([3.0, 2, 2, 1]), -np.diag([3.0, 2, 2, 1])]).repeat(2, axis=0)
+    spectra = Spectra(values, table=pd.DataFrame({"y": np.arange(16) % 5}))
+    trial = trial_of(spectra, "y", "pcr", {"kind": "loo"}, 3)
+    found, expected = (run(trial, fast=fast).predictions for fast in (True, False))
+    assert_allclose(found[:, 2], expected[:, 2], 0, 1e-9)
+
+
+@every_recipe
+def test_digits_are_kept_on_collinear_real_spectra(name):
+    trial = trial_of(data_set("tecator")[:70], "fat", name, {"kind": "loo"})
+    assert_allclose(run(trial).predictions, run(trial, fast=False).predictions, 0, 1e-6)
