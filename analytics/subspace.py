@@ -1,5 +1,8 @@
 """The latent space of a model: scores, and distances within it (T²) and from it (Q)."""
 
+from dataclasses import replace
+from typing import Self
+
 import numpy as np
 
 from analytics.arrays import Array
@@ -27,6 +30,13 @@ class Subspace(Stored):
         """Each component's share of the spectral variance."""
         return self.variances * np.vecdot(self.loadings, self.loadings) / self.total_variance
 
+    def first(self, count: int) -> Self:
+        """With only so many components."""
+        kept = {
+            name: getattr(self, name)[:count] for name in ("rotations", "loadings", "variances")
+        }
+        return replace(self, **kept)
+
     def scores(self, values: Array) -> Array:
         return (values - self.centre) @ self.rotations.T
 
@@ -45,6 +55,11 @@ class Subspace(Stored):
     def leverage(self, values: Array) -> Array:
         """Includes the 1/n of a centred model."""
         return self.t2(values) / max(self.count - 1, 1) + self.centred / self.count
+
+
+def companion_size(samples: int, points: int) -> int:
+    """Components for the PCA that gives T² and Q to a model without scores of its own."""
+    return max(1, min(10, samples // 5, points // 2))
 
 
 def pca(values: Array, components: int, centre: bool = True) -> Subspace:

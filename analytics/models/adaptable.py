@@ -10,6 +10,7 @@ from analytics.arrays import Array, Indices, Mask
 from analytics.declaration import ColumnName
 from analytics.errors import InputError
 from analytics.exhibits import Chart, Exhibit, Series
+from analytics.grouping import means_by
 from analytics.labels import labels, places
 from analytics.models.latent import LatentFit, LatentModel, NestedFit
 from analytics.models.model import Training
@@ -37,11 +38,9 @@ class Objects(Stored):
     @classmethod
     def of(cls, spectra: Spectra, y: Array, column: str) -> tuple[Self, Indices]:
         codes, names = labels(spectra, column).factorize()
-        shares = (codes == np.arange(len(names))[:, None]) / np.bincount(codes)[:, None]
         counts = spectra.table["sample"].groupby(codes).nunique().to_numpy()
-        first = spectra.values[0]  # taken out, so that a constant point stays exactly constant
-        means = shares @ (spectra.values - first) + first
-        return cls(names=list(names), spectra=means, values=shares @ y, counts=counts), codes
+        means, values = means_by(spectra.values, codes), means_by(y, codes)
+        return cls(names=list(names), spectra=means, values=values, counts=counts), codes
 
     def updated(self, new: Self) -> Self:
         kept = [k for k, name in enumerate(self.names) if name not in new.names]

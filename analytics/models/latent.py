@@ -33,6 +33,10 @@ class LatentFit(LinearFit, NestedFit):
         sums = np.column_stack([np.full(len(spectra), self.y_centre), steps]).cumsum(axis=1)
         return sums[:, np.minimum(counts.astype(int), self.subspace.components)]
 
+    def first(self, count: int) -> "LatentFit":
+        """The fit with only so many components."""
+        return latent_fit(self.subspace.first(count), self.y_loadings[:count], self.y_centre)
+
     def vip(self) -> Array:
         """(p,): variable importance in projection. Its mean square is 1."""
         weights = np.linalg.qr(self.subspace.rotations.T)[0]  # the NIPALS weights, but for sign
@@ -145,6 +149,11 @@ class LatentModel(Model):
         fit = self.fit(training, settings.max())
         assert isinstance(fit, NestedFit)
         return fit.predict_each(new, settings)
+
+    def fit_each(self, training: Training, settings: Array) -> list[Fit]:
+        if len(settings) > 1 and isinstance(fit := self.fit(training, settings.max()), LatentFit):
+            return [fit.first(int(count)) for count in settings]
+        return super().fit_each(training, settings)
 
     def setting_of(self, fit: Fit, asked: float) -> int:
         assert fit.subspace

@@ -9,6 +9,7 @@ from pydantic import Field
 from analytics.arrays import Array
 from analytics.models.model import Fit, Model, Training
 from analytics.models.pls import fit_pls
+from analytics.models.small_pls import pls_of_each
 from analytics.spectra import Spectra
 from analytics.subspace import Subspace
 
@@ -62,7 +63,7 @@ class LocalFit(Fit):
             near = distances.argpartition(self.neighbours - 1, axis=1)[:, : self.neighbours]
             x, y = self.scores[near], self.y[near]
             means, y_means = x.mean(axis=1), y.mean(axis=1)
-            fits = _pls_of_each(x - means[:, None], y - y_means[:, None], self.components)
+            fits = pls_of_each(x - means[:, None], y - y_means[:, None], self.components)
             yield block - means, y_means, *fits
 
 
@@ -94,7 +95,7 @@ class LocalPLS(Model):
         # On orthonormal axes, a local PLS of all the rows is the global PLS.
         rotations = np.linalg.qr(whole.rotations.T)[0].T
         return LocalFit(
-            subspace=fit_pls(values, training.y, leading).subspace,
+            subspace=whole.first(leading),
             rotations=rotations,
             scores=(values - whole.centre) @ rotations.T,
             y=training.y,
@@ -104,25 +105,3 @@ class LocalPLS(Model):
 
     def predict_each(self, training: Training, settings: Array, new: Spectra) -> Array:
         return self.fit(training, settings.max()).predict_each(new)[:, settings.astype(int) - 1]
-
-
-def _pls_of_each(x: Array, y: Array, components: int) -> tuple[Array, Array, Array]:
-    """Rotations (m, components, d), y loadings and t't (m, components), for x (m, k, d), y (m, k).
-
-    Components beyond the rank add nothing.
-    """
-    rotations, loadings = np.zeros((2, len(x), components, x.shape[2]))
-    y_loadings, squares = np.zeros((2, len(x), components))
-    total = np.einsum("mkd,mkd->m", x, x)
-    converged = 1e-24 * total * np.vecdot(y, y)
-    for a in range(components):
-        weight = np.vecmat(y, x)
-        rotation = weight - np.vecmat(np.matvec(loadings[:, :a], weight), rotations[:, :a])
-        score = np.matvec(x, rotation)
-        square, length = np.vecdot(score, score), np.vecdot(weight, weight)
-        squares[:, a] = np.where((length > converged) & (square > 0), square, np.inf)
-        rotations[:, a] = rotation
-        loadings[:, a] = np.vecmat(score, x) / squares[:, a, None]
-        y_loadings[:, a] = np.vecdot(score, y) / squares[:, a]
-        y = y - y_loadings[:, a, None] * score
-    return rotations, y_loadings, squares

@@ -178,9 +178,13 @@ class Model(Method):
         fixed = getattr(self, self.setting, None)
         return cv.choose("minimum") if fixed is None else int(np.abs(cv.settings - fixed).argmin())
 
+    def fit_each(self, training: Training, settings: Array) -> list[Fit]:
+        fits = {setting: self.fit(training, setting) for setting in set(settings)}
+        return [fits[setting] for setting in settings]
+
     def predict_each(self, training: Training, settings: Array, new: Spectra) -> Array:
         """(len(new), settings). Override this where one fit serves every setting."""
-        return np.column_stack([self.fit(training, setting).predict(new) for setting in settings])
+        return np.column_stack([fit.predict(new) for fit in self.fit_each(training, settings)])
 
     def predict_folds(self, training: Training, settings: Array, folds: Folds) -> Array:
         """(entries, settings) for all folds at once. Folds left NaN are refitted one by one."""

@@ -10,12 +10,12 @@ from analytics.arrays import Array, Indices, Mask
 from analytics.declaration import ColumnName
 from analytics.errors import InputError
 from analytics.exhibits import Exhibit, Fact
-from analytics.labels import instrument_key, labels
+from analytics.labels import instrument_key, labels, places
 from analytics.models.ensemble import models_except
 from analytics.models.model import Fit, Model, Training
 from analytics.spectra import Spectra
 from analytics.subspace import Subspace
-from analytics.transfer.remedies import REMEDIES, RemedyName, Situation
+from analytics.transfer.remedies import REMEDIES, Cure, RemedyName, Situation
 from analytics.transfer.standardisation import Standardisation
 from analytics.validation.folds import Folds
 from analytics.validation.schemes import Scheme
@@ -42,21 +42,16 @@ class UpdatedFit(Fit):
         return self.after.linear
 
     def predict(self, spectra: Spectra) -> Array:
-        new = self.slope * self.after.predict(self._mapped(spectra)) + self.intercept
-        return self._but_earlier(new, spectra, self.before.predict)
+        return self._each(spectra, lambda fit, rows: fit.predict(rows))
 
     def gradient(self, spectra: Spectra) -> Array:
-        new = self.slope * self.after.gradient(self._mapped(spectra))
-        new = self.mapping.pull_back(new) if self.mapping else new
-        return self._but_earlier(new, spectra, self.before.gradient)
+        return self._each(spectra, lambda fit, rows: fit.gradient(rows))
 
     def comparable(self, spectra: Spectra, subspace: Subspace) -> Array:
-        new = self.after.comparable(self._mapped(spectra), subspace)
-        return self._but_earlier(new, spectra, lambda old: self.before.comparable(old, subspace))
+        return self._each(spectra, lambda fit, rows: fit.comparable(rows, subspace))
 
     def leverage(self, spectra: Spectra, subspace: Subspace) -> Array:
-        new = self.after.leverage(self._mapped(spectra), subspace)
-        return self._but_earlier(new, spectra, lambda old: self.before.leverage(old, subspace))
+        return self._each(spectra, lambda fit, rows: fit.leverage(rows, subspace))
 
     def exhibits(self, training: Training) -> list[Exhibit]:
         new = training.spectra[~self._is_earlier(training.spectra)]
@@ -67,24 +62,24 @@ class UpdatedFit(Fit):
         ]
 
     def _is_earlier(self, spectra: Spectra) -> Mask:
-        label = labels(spectra, self.column)
-        keys = labels(spectra, "instrument").map(instrument_key)
-        elsewhere = ~keys.isin(["", instrument_key(self.instrument)])
-        return (
-            label.isin(self.earlier) | (label == "") & elsewhere & bool(self.instrument)
-        ).to_numpy()
+        earlier = places(spectra, self.column, self.earlier) >= 0
+        if not self.instrument:
+            return earlier
+        codes, names = labels(spectra, "instrument").factorize()
+        own = ("", instrument_key(self.instrument))
+        elsewhere = np.array([instrument_key(name) not in own for name in names], bool)[codes]
+        return earlier | elsewhere & (places(spectra, self.column, [""]) == 0)
 
-    def _mapped(self, spectra: Spectra) -> Spectra:
-        if self.mapping is None:
-            return spectra
-        return spectra.with_values(self.mapping.apply(spectra.values), spectra.axis)
-
-    def _but_earlier(self, new: Array, spectra: Spectra, read: Callable[[Spectra], Array]) -> Array:
-        earlier = self._is_earlier(spectra)
+    def _each(self, spectra: Spectra, read: Callable[[Fit, Spectra], Array]) -> Array:
+        """Each spectrum as read by the fit that serves it."""
+        cure = Cure(
+            fit=self.after, mapping=self.mapping, slope=self.slope, intercept=self.intercept
+        )
+        found, earlier = read(cure, spectra), self._is_earlier(spectra)
         if earlier.any():
-            new = new.copy()
-            new[earlier] = read(spectra[earlier])
-        return new
+            found = found.copy()
+            found[earlier] = read(self.before, spectra[earlier])
+        return found
 
 
 class NewSamples(Scheme):
@@ -148,13 +143,14 @@ class Updated(Model):
         return np.arange(1.0, max(REMEDIES[self.remedy].strengths, self.strength or 0) + 1)
 
     def fit(self, training: Training, setting: float) -> UpdatedFit:
-        return self._fit(self._situation(training), setting)
+        return self.fit_in(self.situation(training), setting)
 
     def predict_each(self, training: Training, settings: Array, new: Spectra) -> Array:
-        situation = self._situation(training)
-        return np.column_stack([self._fit(situation, one).predict(new) for one in settings])
+        """Every row gets the remedy, since the earlier ones are never scored."""
+        cures = self.cures(self.situation(training), settings)
+        return np.column_stack([cure.predict(new) for cure in cures])
 
-    def _situation(self, training: Training) -> Situation:
+    def situation(self, training: Training) -> Situation:
         training.spectra.codes(self.column)  # refuses a column that is absent or has gaps
         is_new = (labels(training.spectra, self.column) == self.new).to_numpy()
         if is_new.all() or not is_new.any():
@@ -162,10 +158,13 @@ class Updated(Model):
                 f'An update needs spectra with "{self.new}" in "{self.column}", and earlier ones'
                 " with another label. Check the label."
             )
-        return Situation(training, is_new, self.base, self.half_window)
+        return Situation(training, is_new, self.base)
 
-    def _fit(self, situation: Situation, strength: float) -> UpdatedFit:
-        cure = REMEDIES[self.remedy].cure(situation, int(strength))
+    def cures(self, situation: Situation, strengths: Array) -> list[Cure]:
+        return REMEDIES[self.remedy].cures(situation, strengths.astype(np.intp), self.half_window)
+
+    def fit_in(self, situation: Situation, strength: float) -> UpdatedFit:
+        (cure,) = self.cures(situation, np.array([strength]))
         return UpdatedFit(
             subspace=cure.fit.subspace or situation.subspace,
             column=self.column,

@@ -1,10 +1,10 @@
 """Weighted and generalised least squares: rows transformed so that reference errors are equal."""
 
 import numpy as np
-import pandas as pd
 
 from analytics.arrays import Array
 from analytics.errors import InputError, listing
+from analytics.grouping import means_by
 from analytics.spectra import Spectra
 
 
@@ -48,6 +48,6 @@ def by_covariances(rows: Array, spectra: Spectra, target: str) -> Array:
         raise InputError(
             f'The error covariance of "{target}" is not positive definite. Check its entries.'
         ) from error
-    means, counts = pd.DataFrame(rows).groupby(codes).mean().to_numpy(), np.bincount(codes)
+    means, counts = means_by(rows, codes), np.bincount(codes)
     within = (rows - means[codes]) / np.sqrt(matrix.diagonal() * counts)[codes, None]
     return np.vstack([solve_triangular(root, means, lower=True), within[counts[codes] > 1]])

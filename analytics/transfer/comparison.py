@@ -6,21 +6,21 @@ import numpy as np
 import pandas as pd
 
 from analytics.arrays import Array
-from analytics.calibration import Calibration, calibrate_one
+from analytics.calibration import Calibration
 from analytics.errors import InputError
 from analytics.models.adaptable import Adaptable
+from analytics.models.mlr import MLR
 from analytics.models.model import Model
 from analytics.models.updated import FEWEST_NEW, Updated
 from analytics.progress import Progress, unwatched
 from analytics.recipe import Recipe
 from analytics.selection.samples import kennard_stone
 from analytics.spectra import Column, Spectra
+from analytics.transfer.remedied import remedied
 from analytics.transfer.remedies import REMEDIES
-from analytics.validation.cross_validation import cross_validate
 from analytics.validation.statistics import Errors, errors
 
 COLUMN, OLD, NEW, CHECK = "update", "earlier", "new", "held out"
-HALF_WINDOWS = (1, 2, 4, 8)
 FEWEST_TO_JUDGE = 10  # held-out samples; with fewer, cross-validation judges better
 
 
@@ -58,6 +58,8 @@ class Comparison:
 
 def choose_standards(calibration: Calibration, spectra: Spectra, count: int) -> list[str]:
     """The samples that span the model's scores best, and so are worth measuring again."""
+    if count < 1:
+        raise InputError(f"{count} standards were asked for. Ask for at least one.")
     pipeline = calibration.pipeline
     scores = pipeline.subspace.scores(pipeline.chain.apply(calibration.aligned(spectra)).values)
     scaled = pd.DataFrame(scores / np.sqrt(pipeline.subspace.variances))
@@ -87,9 +89,8 @@ def compare_remedies(
     part, target = spectra.table[COLUMN], calibration.target
     learning, checks, fresh = spectra[part != CHECK], spectra[part == CHECK], spectra[part != OLD]
     learned_from = (fresh.table[COLUMN] == NEW).to_numpy()
-    fresh.table = fresh.table.drop(columns=COLUMN).assign(
-        instrument=instrument
-    )  # as in routine use
+    # They are predicted as in routine use, where nothing marks them as new.
+    fresh.table = fresh.table.drop(columns=COLUMN).assign(instrument=instrument)
 
     def outcome(name: str, *words: str, model: Calibration, own: Array | None = None) -> Outcome:
         predicted = model.predict(fresh)["value"].to_numpy(copy=True)
@@ -100,18 +101,14 @@ def compare_remedies(
         return Outcome(name, words[0], words[1], model, found, others, predicted)
 
     outcomes = [outcome("none", "No change", "The model as it is.", model=calibration)]
-    for number, (name, remedy) in enumerate(REMEDIES.items()):
-        progress(number / len(REMEDIES))
-        try:
-            recipe = _best_recipe(
-                calibration, template.model_copy(update={"remedy": name}), learning
-            )
-            model = calibrate_one(learning, target, recipe)
-        except InputError as error:
-            outcomes.append(Outcome(name, remedy.title, remedy.explanation, obstacle=str(error)))
+    recipe = _settled(calibration.recipe).model_copy(update={"model": template})
+    for name, model in remedied(learning, target, recipe, progress).items():
+        words = REMEDIES[name].title, REMEDIES[name].explanation
+        if isinstance(model, InputError):
+            outcomes.append(Outcome(name, *words, obstacle=str(model)))
         else:
             own = model.cross_validated[learning.table[COLUMN] == NEW]
-            outcomes.append(outcome(name, remedy.title, remedy.explanation, model=model, own=own))
+            outcomes.append(outcome(name, *words, model=model, own=own))
 
     enough = checks.table["sample"].nunique() >= FEWEST_TO_JUDGE
     judged = [(one.held_out if enough else one.cross_validated, one) for one in outcomes]
@@ -121,27 +118,25 @@ def compare_remedies(
 
 def _base(calibration: Calibration) -> Model:
     """The calibration's model, with its setting fixed. An earlier remedy is not built upon."""
+    if not isinstance(calibration, Calibration):
+        raise InputError(
+            "Remedies are compared for one calibration of numbers. Take one target of several, as"
+            ' in calibrations["fat"], or calibrate a classifier again with the new spectra.'
+        )
     model = calibration.recipe.model
     if isinstance(model, Updated):
         return model.base
     if isinstance(model, Adaptable):
         raise InputError("An adaptable model needs no remedy: adapt it to the new object instead.")
-    fixed = {model.setting: calibration.setting} if model.setting else {}
+    has_choice = model.setting and not (isinstance(model, MLR) and model.sensors)
+    fixed = {model.setting: calibration.setting} if has_choice else {}
     return type(model).model_validate(model.model_dump() | fixed)
 
 
-def _best_recipe(calibration: Calibration, model: Updated, rows: Spectra) -> Recipe:
-    # The ranges are settled, and the new spectra took no part in any search for them.
-    steps = [
-        step.model_copy(update={"search": None}) if step.searched else step
-        for step in calibration.recipe.steps
-    ]
-    recipe = calibration.recipe.model_copy(update={"steps": steps, "model": model})
-    if model.remedy != "pds":
-        return recipe
-    models = [model.model_copy(update={"half_window": one}) for one in HALF_WINDOWS]
-    recipes = [recipe.model_copy(update={"model": one}) for one in models]
-    return min(recipes, key=lambda one: cross_validate(rows, calibration.target, one).rmse.min())
+def _settled(recipe: Recipe) -> Recipe:
+    """Without its searches for ranges, in which the new spectra took no part."""
+    steps = [s.model_copy(update={"search": None}) if s.searched else s for s in recipe.steps]
+    return recipe.model_copy(update={"steps": steps})
 
 
 def _together(

@@ -8,14 +8,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from analytics.arrays import Array, Mask
+from analytics.arrays import Array, Indices, Mask
 from analytics.errors import InputError
+from analytics.grouping import means_by
 from analytics.linear_algebra import principal_axes
 from analytics.models.classical import ClassicalFit
 from analytics.models.ensemble import chosen_setting
 from analytics.models.model import Fit, Model, Training
 from analytics.spectra import Spectra
-from analytics.subspace import Subspace, pca
+from analytics.subspace import Subspace, companion_size, pca
 from analytics.transfer.standardisation import Offset, Standardisation, direct, piecewise
 
 RemedyName = Literal["bias", "slope_bias", "pacls", "pds", "ds", "adaptation", "refit"]
@@ -30,7 +31,6 @@ class Situation:
     training: Training
     is_new: Mask
     model: Model
-    half_window: int
 
     @cached_property
     def old(self) -> Training:
@@ -49,40 +49,36 @@ class Situation:
         return self.model.fit(self.old, self.setting)
 
     @cached_property
-    def pairs(self) -> tuple[Array, Array]:
+    def standards(self) -> tuple[Array, Array]:
         """The mean new and old spectrum of each sample that was measured both times."""
         new, old = (part.spectra.table["sample"] for part in (self.new, self.old))
-        both = new[new.isin(old)].unique()
-        return _means(self.new.spectra, both), _means(self.old.spectra, both)
-
-    @property
-    def standards(self) -> tuple[Array, Array]:
-        if len(self.pairs[0]) < FEWEST_PAIRS:
+        both = pd.Index(new[new.isin(old)].unique())
+        if len(both) < FEWEST_PAIRS:
             raise InputError(
                 "This needs standards: at least three calibration samples measured again, under"
                 " the same ids."
             )
-        return self.pairs
+        return _means(self.new.spectra, both), _means(self.old.spectra, both)
 
     @cached_property
     def subspace(self) -> Subspace:
-        x = self.old.spectra.values
-        return self.before.subspace or pca(x, max(1, min(10, len(x) // 5, x.shape[1] // 2)))
+        old = self.old.spectra
+        size = companion_size(old.table["sample"].nunique(), len(old.axis))
+        return self.before.subspace or pca(old.values, size)
 
-    def refitted(self, training: Training, further: int) -> Fit:
-        """The model on other rows, `further` settings more complex than it was."""
+    def refitted(self, training: Training, strengths: Indices) -> list[Fit]:
+        """The model on other rows: as it was at strength 1, and then ever more complex."""
         settings = self.model.settings(training)
         if self.model.setting == "components":
-            return self.model.fit(training, self.setting + further)
-        place = int(np.abs(settings - self.setting).argmin()) + further
-        return self.model.fit(training, settings[min(place, len(settings) - 1)])
+            return self.model.fit_each(training, self.setting + strengths - 1.0)
+        places = np.abs(settings - self.setting).argmin() + strengths - 1
+        return self.model.fit_each(training, settings.take(places, mode="clip"))
 
     def _part(self, rows: Mask) -> Training:
         return replace(self.training, spectra=self.training.spectra[rows], y=self.training.y[rows])
 
 
-@dataclass(frozen=True)
-class Cure:
+class Cure(Fit):
     """A new spectrum x is predicted as slope × fit(mapping(x)) + intercept."""
 
     fit: Fit
@@ -90,38 +86,63 @@ class Cure:
     slope: float = 1.0
     intercept: float = 0.0
 
+    def predict(self, spectra: Spectra) -> Array:
+        return self.slope * self.fit.predict(self._mapped(spectra)) + self.intercept
 
-def bias(situation: Situation, strength: int) -> Cure:
+    def gradient(self, spectra: Spectra) -> Array:
+        gradient = self.slope * self.fit.gradient(self._mapped(spectra))
+        return self.mapping.pull_back(gradient) if self.mapping else gradient
+
+    def comparable(self, spectra: Spectra, subspace: Subspace) -> Array:
+        return self.fit.comparable(self._mapped(spectra), subspace)
+
+    def leverage(self, spectra: Spectra, subspace: Subspace) -> Array:
+        return self.fit.leverage(self._mapped(spectra), subspace)
+
+    def _mapped(self, spectra: Spectra) -> Spectra:
+        if self.mapping is None:
+            return spectra
+        return spectra.with_values(self.mapping.apply(spectra.values), spectra.axis)
+
+
+def bias(situation: Situation, strengths: Indices, half_window: int) -> list[Cure]:
     before, new = situation.before, situation.new
-    return Cure(before.adapted(new.spectra, new.y, situation.subspace))
+    return [Cure(fit=before.adapted(new.spectra, new.y, situation.subspace))] * len(strengths)
 
 
-def slope_and_bias(situation: Situation, strength: int) -> Cure:
-    shifted, y = bias(situation, strength).fit, situation.new.y
+def slope_and_bias(situation: Situation, strengths: Indices, half_window: int) -> list[Cure]:
+    shifted, y = bias(situation, strengths, half_window)[0], situation.new.y
     deviations = shifted.predict(situation.new.spectra) - y.mean()
     slope = deviations @ y / (deviations @ deviations) if np.ptp(y) and np.ptp(deviations) else 1
-    return Cure(shifted, slope=float(slope), intercept=float((1 - slope) * y.mean()))
+    cure = replace(shifted, slope=float(slope), intercept=float((1 - slope) * y.mean()))
+    return [cure] * len(strengths)
 
 
-def pacls(situation: Situation, strength: int) -> Cure:
+def pacls(situation: Situation, strengths: Indices, half_window: int) -> list[Cure]:
     """The main shapes in the standards' differences join the pure spectra."""
     before = situation.before
     if not isinstance(before, ClassicalFit):
         raise InputError("This applies only to CLS, augmented CLS and CRACLS.")
     differences = np.subtract(*situation.standards)
-    _, shapes = principal_axes(differences, strength, 1e-9 * float(np.linalg.norm(differences)))
-    return Cure(before.with_interferents(shapes))
+    floor = 1e-9 * float(np.linalg.norm(differences))
+    shapes = principal_axes(differences, strengths.max(), floor)[1]
+    return [Cure(fit=before.with_interferents(shapes[:count])) for count in strengths]
 
 
-def piecewise_direct(situation: Situation, strength: int) -> Cure:
-    return Cure(situation.before, piecewise(*situation.standards, situation.half_window, strength))
+def piecewise_direct(situation: Situation, strengths: Indices, half_window: int) -> list[Cure]:
+    nested = piecewise(*situation.standards, half_window, strengths.max())
+    return [Cure(fit=situation.before, mapping=nested[count - 1]) for count in strengths]
 
 
-def direct_standardisation(situation: Situation, strength: int) -> Cure:
-    return Cure(situation.before, direct(*situation.standards, strength))
+def direct_standardisation(
+    situation: Situation, strengths: Indices, half_window: int
+) -> list[Cure]:
+    whole = direct(*situation.standards, strengths.max())
+    cut = [replace(whole, axes=whole.axes[:k], images=whole.images[:k]) for k in strengths]
+    return [Cure(fit=situation.before, mapping=mapping) for mapping in cut]
 
 
-def adaptation(situation: Situation, strength: int) -> Cure:
+def adaptation(situation: Situation, strengths: Indices, half_window: int) -> list[Cure]:
     """Learn from the variation within each situation, and give each its own intercept."""
     training, old, new = situation.training, situation.old, situation.new
     offset = Offset(
@@ -132,19 +153,19 @@ def adaptation(situation: Situation, strength: int) -> Cure:
     values[situation.is_new] = offset.apply(new.spectra.values)
     spectra = training.spectra.with_values(values, training.spectra.axis)
     spectra.table = spectra.table.assign(**{training.target: y})
-    fit = situation.refitted(replace(training, spectra=spectra, y=y), strength - 1)
-    return Cure(fit, offset, intercept=rise)
+    fits = situation.refitted(replace(training, spectra=spectra, y=y), strengths)
+    return [Cure(fit=fit, mapping=offset, intercept=rise) for fit in fits]
 
 
-def refit(situation: Situation, strength: int) -> Cure:
-    return Cure(situation.refitted(situation.training, strength - 1))
+def refit(situation: Situation, strengths: Indices, half_window: int) -> list[Cure]:
+    return [Cure(fit=fit) for fit in situation.refitted(situation.training, strengths)]
 
 
 @dataclass(frozen=True)
 class Remedy:
     title: str
     explanation: str
-    cure: Callable[[Situation, int], Cure]
+    cures: Callable[[Situation, Indices, int], list[Cure]]  # one for each strength
     strengths: int = 1  # how many to try
 
 
@@ -171,7 +192,6 @@ REMEDIES: dict[RemedyName, Remedy] = {
 }
 
 
-def _means(spectra: Spectra, samples: np.ndarray) -> Array:
-    places = pd.Index(samples).get_indexer(spectra.table["sample"])
-    members = places == np.arange(len(samples))[:, None]
-    return members @ spectra.values / members.sum(axis=1, keepdims=True)
+def _means(spectra: Spectra, samples: pd.Index) -> Array:
+    places = samples.get_indexer(pd.Index(spectra.table["sample"]))
+    return means_by(spectra.values[places >= 0], places[places >= 0])

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from analytics.arrays import Array
 from analytics.linear_algebra import centred, principal_axes, rounding_level
+from analytics.models.small_pls import pls_of_each
 from analytics.stored import Stored
 
 
@@ -79,25 +80,15 @@ def direct(secondary: Array, primary: Array, rank: int, centre: bool = True) -> 
     return Direct(secondary_mean=s_mean, primary_mean=x_mean, axes=axes, images=images)
 
 
-def piecewise(secondary: Array, primary: Array, half_window: int, components: int) -> Piecewise:
-    """PDS: one PLS1 regression for each primary point, all of them at once by NIPALS."""
+def piecewise(
+    secondary: Array, primary: Array, half_window: int, components: int
+) -> list[Piecewise]:
+    """PDS, with 1 to `components` components: one PLS1 regression for each primary point."""
     (s, s_mean), (x, x_mean) = centred(secondary), centred(primary)
-    windows = _windows(s, half_window).transpose(1, 0, 2)  # (p, standards, window)
-    left, targets = windows.copy(), x.T
-    floors = 1e-20 * (windows**2).sum(axis=(1, 2))
-    weights = np.zeros((len(targets), windows.shape[2]))
-    undeflate = np.tile(np.eye(windows.shape[2]), (len(targets), 1, 1))  # left = windows @ this
-    for _ in range(components):
-        direction = np.vecmat(targets, left)
-        direction /= np.linalg.norm(direction, axis=1, keepdims=True).clip(1e-300)
-        scores = np.matvec(left, direction)
-        squares = np.vecdot(scores, scores)
-        squares = np.where(squares > floors, squares, np.inf)[:, None]  # past a window's rank
-        rotation, loading = np.matvec(undeflate, direction), np.vecmat(scores, left) / squares
-        weights += rotation * np.vecdot(scores, targets)[:, None] / squares
-        left -= scores[:, :, None] * loading[:, None]
-        undeflate -= rotation[:, :, None] * loading[:, None]
-    return Piecewise(secondary_mean=s_mean, primary_mean=x_mean, weights=weights)
+    windows = _windows(s, half_window).transpose(1, 0, 2).copy()  # (p, standards, window)
+    rotations, y_loadings, _ = pls_of_each(windows, x.T.copy(), components)
+    nested = (rotations * y_loadings[:, :, None]).cumsum(axis=1).swapaxes(0, 1)
+    return [Piecewise(secondary_mean=s_mean, primary_mean=x_mean, weights=w.copy()) for w in nested]
 
 
 def _windows(x: Array, half: int) -> Array:

@@ -11,10 +11,11 @@ from scipy import special
 from analytics.arrays import Array, Indices
 from analytics.calibration import Calibration
 from analytics.errors import InputError
+from analytics.grouping import means_by
 from analytics.spectra import Spectra
 from analytics.validation import linearity, precision
 from analytics.validation.criteria import Criteria, Verdict
-from analytics.validation.estimates import Estimate, Line, bias, means_by
+from analytics.validation.estimates import Estimate, Line, bias
 from analytics.validation.statistics import Errors, errors
 
 FEWEST_FOR_A_LINE, FEWEST_FOR_A_CURVE = 3, 6

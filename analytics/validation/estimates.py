@@ -39,11 +39,6 @@ class Estimate:
         return cls(100 * float(share), 100 * float(low), 100 * float(high))
 
 
-def means_by(values: Array, codes: Indices) -> Array:
-    """`codes` run from 0 without a gap."""
-    return np.bincount(codes, values) / np.bincount(codes)
-
-
 def bias(errors: Array, samples: Indices) -> Estimate:
     """A sample's replicates share its error, so they count as one in the test."""
     sums = np.bincount(samples, errors - errors.mean())

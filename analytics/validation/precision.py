@@ -3,16 +3,14 @@
 import numpy as np
 
 from analytics.arrays import Array, Indices
+from analytics.grouping import means_by
 from analytics.validation.estimates import Estimate
 
 
 def pooled_variance(values: Array, codes: Indices) -> tuple[Array, int]:
     """The variance of rows about the mean of those with the same code, and its freedom."""
-    from scipy.sparse import csr_array
-
-    _, groups, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-    means = csr_array((1 / sizes[groups], (groups, np.arange(len(groups))))) @ values
-    deviations, freedom = values - means[groups], len(groups) - len(sizes)
+    distinct, groups = np.unique(codes, return_inverse=True)
+    deviations, freedom = values - means_by(values, groups)[groups], len(groups) - len(distinct)
     return np.einsum("i...,i...->...", deviations, deviations) / max(freedom, 1), freedom
 
 

@@ -130,6 +130,26 @@ def test_a_remedy_for_one_instrument_leaves_the_others_alone(calibration, origin
             assert list(unchanged) == [True, True, False, False]
 
 
+def test_only_a_calibration_of_one_number_is_compared(original):
+    labelled = original[:]
+    labelled.table["high"] = labelled.table["c1"] > 0.5
+    for target, kind in [("high", "plsda"), (["c1", "c2"], "pls")]:
+        model = calibrate(labelled, target, {"model": {"kind": kind}})
+        with pytest.raises(InputError, match="one calibration of numbers"):
+            compare_remedies(model, labelled, labelled)
+
+
+def test_a_model_of_over_a_hundred_sensors_can_be_remedied():
+    spectra = mixtures(130, 101)
+    model = calibrate(spectra, "c1", {"model": {"kind": "mlr", "sensors": spectra.axis.tolist()}})
+    assert compare_remedies(model, spectra, spectra[:3]).table["rmsecv"].notna().sum() == 7
+
+
+def test_no_standards_cannot_be_chosen(calibration, original):
+    with pytest.raises(InputError, match="at least one"):
+        choose_standards(calibration, original, 0)
+
+
 def test_too_few_new_values_are_refused(calibration, original):
     with pytest.raises(InputError, match=r"at least 3 new samples.*there are 2"):
         compare_remedies(calibration, original, others(2, seed=6))

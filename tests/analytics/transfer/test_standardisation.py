@@ -11,8 +11,8 @@ from tests.simulation import mixtures
 @pytest.mark.parametrize(
     ("key", "fit"),
     [
-        ("pds_half2_pls2", lambda *pairs: piecewise(*pairs, 2, 2)),
-        ("pds_half5_pls3", lambda *pairs: piecewise(*pairs, 5, 3)),
+        ("pds_half2_pls2", lambda *pairs: piecewise(*pairs, 2, 2)[-1]),
+        ("pds_half5_pls3", lambda *pairs: piecewise(*pairs, 5, 3)[-1]),
         ("ds", lambda *pairs: direct(*pairs, 15, centre=False)),
     ],
 )
@@ -26,14 +26,14 @@ def test_agrees_with_chemotools(key, fit):
 
 def test_each_piecewise_point_is_a_pls_regression_on_its_window():
     secondary, primary, new = (mixtures(12, 20, seed=seed).values for seed in range(3))
-    mapped = piecewise(secondary, primary, 2, 2).apply(new)
+    mapped = piecewise(secondary, primary, 2, 2)[-1].apply(new)
     for point in (0, 1, 9, 19):
         window = slice(max(point - 2, 0), point + 3)
         peer = PLSRegression(2, scale=False).fit(secondary[:, window], primary[:, point])
         assert_allclose(mapped[:, point], peer.predict(new[:, window]), 0, 1e-10)
 
 
-@pytest.mark.parametrize("fit", [lambda *s: piecewise(*s, 3, 3), lambda *s: direct(*s, 5)])
+@pytest.mark.parametrize("fit", [lambda *s: piecewise(*s, 3, 3)[-1], lambda *s: direct(*s, 5)])
 def test_a_change_of_gain_and_offset_is_undone_and_gradients_follow(fit):
     standards, new = (mixtures(10, 30, noise=0, seed=seed).values for seed in range(2))
     standards[:, 0] = new[:, 0] = 1  # a dead point

@@ -1,0 +1,14 @@
+"""Means of the rows that share a code."""
+
+import numpy as np
+
+from analytics.arrays import Array, Indices
+
+
+def means_by(values: Array, codes: Indices) -> Array:
+    """A row for each code, which run from 0 without a gap. Equal rows give exactly their value."""
+    from scipy.sparse import csr_array
+
+    _, first, sizes = np.unique(codes, return_index=True, return_counts=True)
+    shares = csr_array((1 / sizes[codes], (codes, np.arange(len(codes)))))
+    return values[first] + shares @ (values - values[first[codes]])
