@@ -1,8 +1,11 @@
 """The waitress web server."""
 
+import json
 import socket
 import threading
 from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any
 
 import scipy.linalg  # noqa: F401  # else the first plot of a data set waits for it
@@ -11,18 +14,28 @@ from django.conf import settings
 from django.urls import get_resolver
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
-from waitress.utilities import Error
+from waitress.utilities import RequestEntityTooLarge
 
+from analytics.io.limits import MAX_BYTES
 from calibweb import outages
 from calibweb.wsgi import application
 
 THREADS = 16
-LARGEST_REQUEST = 4 * 2**30
+LARGEST_REQUEST = MAX_BYTES + 2**26  # the names of 100,000 files come on top of their content
+TOO_LARGE = f"A request holds at most {MAX_BYTES / 2**30:g} GB. Send fewer files at once."
 
 
-class InsufficientStorage(Error):
-    code = 507
-    reason = "Insufficient Storage"
+@dataclass
+class Refusal:
+    """An answer before Django sees the request, in the shape of the API's errors."""
+
+    status: HTTPStatus
+    code: str
+    detail: str
+
+    def to_response(self, ident: str | None) -> tuple[str, list[tuple[str, str]], bytes]:
+        body = json.dumps({"code": self.code, "detail": self.detail, "fields": {}}).encode()
+        return f"{self.status} {self.status.phrase}", [("Content-Type", "application/json")], body
 
 
 class Discard:
@@ -37,9 +50,18 @@ class Discard:
 
 
 class Parser(HTTPRequestParser):
-    """waitress spools uploads to disk. When that is full, hear the client out and say so."""
+    """Refuses too large an upload by its length, and says so when the disk cannot hold one."""
+
+    error: Any
 
     def received(self, data: bytes) -> int:
+        consumed = self._spooled(data)
+        if isinstance(self.error, RequestEntityTooLarge):
+            self.error = Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", TOO_LARGE)
+            self.expect_continue = False  # or waitress would ask for the body all the same
+        return consumed
+
+    def _spooled(self, data: bytes) -> int:
         try:
             return int(super().received(data))
         except OSError as error:
@@ -47,8 +69,8 @@ class Parser(HTTPRequestParser):
                 raise
             with suppress(OSError):
                 self.body_rcv.buf.close()
-            self.body_rcv.buf = Discard()
-            self.error = InsufficientStorage(outages.DISK_FULL)
+            self.body_rcv.buf = Discard()  # hear the client out
+            self.error = Refusal(HTTPStatus.INSUFFICIENT_STORAGE, "disk_full", outages.DISK_FULL)
             return int(super().received(data))
 
 
