@@ -5,6 +5,7 @@ Only the one that is asked for is imported, so those that need no server never l
 """
 
 import argparse
+import io
 import sys
 from importlib import import_module
 
@@ -42,6 +43,8 @@ def main(argv: list[str] | None = None) -> None:
             command = import_module(f"calibweb.commands.{name.replace('-', '_')}")
             command.add_arguments(subparser)
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # on Windows, a file or pipe lacks most letters
     try:
         command.run(arguments)
     except expected_errors() as error:

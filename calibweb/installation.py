@@ -51,6 +51,15 @@ def require_data() -> None:
         )
 
 
+def require_current() -> None:
+    """For a command that uses today's models on the stored records."""
+    is_behind = pending_migrations()  # first, since it explains a database that does not open
+    require_data()
+    if is_behind:
+        raise CommandFailed("The database is from an older version. Start `calibweb serve` once.")
+    require_own_key()
+
+
 def require_own_key() -> None:
     """A process with another key would write events that no one else can verify."""
     events = [*Event.objects.order_by("pk")[:20], *Event.objects.order_by("-pk")[:20]]

@@ -7,6 +7,11 @@ class CommandFailed(Exception):
     """Ends a command with this message and a non-zero status."""
 
 
+def printable(line: str) -> str:
+    """Text from a file must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in line)
+
+
 def setup_django() -> None:
     """Load the installation's settings and apps. Import models and services only after this."""
     import django

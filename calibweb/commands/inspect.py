@@ -8,28 +8,31 @@ from pathlib import Path
 from analytics.errors import listing
 from analytics.io import FileReport, ImportChoices, Preview, preview_import
 from analytics.io.sources import sources_at
-from calibweb.commands import CommandFailed
+from calibweb.commands import CommandFailed, printable
+from calibweb.commands.choices import add_choices, choices_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="or folder, or ZIP")
     parser.add_argument("--json", action="store_true", help="print a list with one entry a file")
     parser.add_argument("--block", help="the OPUS block, sheet or MATLAB variable to take")
+    add_choices(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    preview = preview_import(sources_at(arguments.files), ImportChoices(block=arguments.block))
+    choices = ImportChoices.checked({"block": arguments.block} | choices_in(arguments))
+    preview = preview_import(sources_at(arguments.files), choices)
     if not preview.files:
         raise CommandFailed(preview.error)
     if arguments.json:
         print(json.dumps([file.model_dump() for file in preview.files], indent=2))
     else:
-        print("\n\n".join("\n  ".join(map(_printable, _lines(file))) for file in preview.files))
+        print("\n\n".join("\n  ".join(map(printable, _lines(file))) for file in preview.files))
         for open_point in _between_files(preview):
-            print(_printable(f"To settle before an import: {open_point}"))
+            print(printable(f"To settle before an import: {open_point}"))
     if unread := [file for file in preview.files if file.status != "read"]:
         more = f" {len(unread) - 1} more files are not read." if unread[1:] else ""
-        raise CommandFailed(_printable(f"{unread[0].name}: {unread[0].cause}{more}"))
+        raise CommandFailed(printable(f"{unread[0].name}: {unread[0].cause}{more}"))
 
 
 def _between_files(preview: Preview) -> Iterator[str]:
@@ -60,8 +63,3 @@ def _lines(file: FileReport) -> Iterator[str]:
     for block, label in file.blocks.items():
         yield f"Block {block}{' (taken)' if block == file.block else ''}: {label}"
     yield from (f"Note: {note}" for note in file.notes)
-
-
-def _printable(line: str) -> str:
-    """Text from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in line)

@@ -21,8 +21,7 @@ def run(arguments: argparse.Namespace) -> None:
     from calibweb import installation
     from calibweb.accounts.services import issue_reset_link
 
-    installation.require_data()
-    installation.require_own_key()
+    installation.require_current()
     try:
         link = issue_reset_link(
             arguments.username,

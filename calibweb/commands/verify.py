@@ -14,11 +14,7 @@ def run(arguments: argparse.Namespace) -> None:
     from calibweb import installation
     from calibweb.workspace.verification import verify
 
-    is_behind = installation.pending_migrations()
-    installation.require_data()
-    if is_behind:
-        raise CommandFailed("The database is from an older version. Start `calibweb serve` once.")
-    installation.require_own_key()
+    installation.require_current()
     findings = verify()
     if findings.problem_count:
         raise CommandFailed("\n  ".join([f"{findings}:", *findings.problems]))

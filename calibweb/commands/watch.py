@@ -1,14 +1,11 @@
 """Send an instrument's new files to a server, which records a routine result for each."""
 
 import argparse
-import io
-import json
 import os
-import sys
 from pathlib import Path
 
-from analytics.io import ImportChoices
 from calibweb.commands import CommandFailed
+from calibweb.commands.choices import add_choices, choices_in
 from calibweb.watching.client import Client
 from calibweb.watching.folder import Folder, Journal
 from calibweb.watching.watcher import Watcher
@@ -22,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--instrument", required=True, metavar="NAME", help="the instrument's name in CalibWeb")
     add("--model", action="append", default=[], help="a model's name or id; repeat it for several")
     add("--pattern", default="*", help="send only such files, as in '*.spc'")
-    add("--choices", default="{}", metavar="JSON", help="import choices, such as id_pattern")
+    add_choices(parser)
     add(
         "--settle",
         type=float,
@@ -40,13 +37,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise CommandFailed("Give --server, and an API token in CALIBWEB_TOKEN or with --token.")
     if not arguments.folder.is_dir():
         raise CommandFailed(f"There is no folder “{arguments.folder}”.")
-    try:
-        choices = json.loads(arguments.choices)
-    except json.JSONDecodeError as error:
-        raise CommandFailed(f"--choices is not JSON: {error}.") from error
-    ImportChoices.checked(choices)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a log file on Windows has no minus sign
+    if Path(arguments.pattern).anchor or not arguments.pattern:
+        raise CommandFailed("--pattern names files within the folder, as in '*.spc'.")
     client = Client(server, token.strip())
     watcher = Watcher(
         Folder(arguments.folder, arguments.pattern, arguments.settle),
@@ -54,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         Journal(arguments.folder, client.server),
         arguments.model,
         arguments.instrument,
-        choices,
+        choices_in(arguments),
     )
     if arguments.once:
         watcher.send_all()

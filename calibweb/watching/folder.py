@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from analytics.io.limits import check_bytes
 from analytics.io.sources import is_clutter
 
 UNFINISHED = {".tmp", ".part", ".partial", ".crdownload", ".filepart", ".lock"}
@@ -25,6 +26,7 @@ class Folder:
     def __init__(self, path: Path, pattern: str, settle: float) -> None:
         self.path, self.pattern, self.settle = path, pattern, settle
         self.since: dict[Seen, float] = {}
+        self.looking_took = 0.0
 
     def look(self) -> tuple[list[Seen], list[Seen]]:
         """The files that have stayed the same for long enough, the oldest first, and the others.
@@ -37,11 +39,13 @@ class Folder:
                 if seen := self._seen(path):
                     found.append(seen)
         self.since = {seen: self.since.get(seen, now) for seen in sorted(found)}
+        self.looking_took = time.monotonic() - now
         settled = [seen for seen, since in self.since.items() if now - since >= self.settle]
         return settled, [seen for seen, since in self.since.items() if now - since < self.settle]
 
     def read(self, seen: Seen) -> bytes | None:
         """None if the file has changed meanwhile."""
+        check_bytes(seen.size)
         content = (self.path / seen.name).read_bytes()
         return content if self._seen(self.path / seen.name) == seen else None
 

@@ -5,12 +5,14 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from calibweb.commands import CommandFailed
+from analytics.io.limits import TooLarge
+from calibweb.commands import CommandFailed, printable
 from calibweb.ui.numbers import plus_minus
 from calibweb.watching.client import Client, Outage, Postponed, Refused
 from calibweb.watching.folder import Folder, Journal, Seen
 
 PAUSE, LONGEST_PAUSE = 0.5, 30  # seconds
+REST = 4  # times as long as a look took, so that years of files do not fill the instrument's PC
 
 Task = tuple[Seen, int]  # a file and a model
 
@@ -37,9 +39,9 @@ class Watcher:
                 pause = min(2 * pause, LONGEST_PAUSE)
             else:
                 if pause > PAUSE:
-                    _log("The server is back.")
+                    _log("It is back.")
                 pause = PAUSE
-            time.sleep(pause)
+            time.sleep(max(pause, min(REST * self.folder.looking_took, LONGEST_PAUSE)))
 
     def send_all(self) -> None:
         while self.send_complete_files():
@@ -53,6 +55,8 @@ class Watcher:
         if not self.models:
             self.models = _chosen(self.client.models(), self.names)
             _log(f"Watching {self.folder.path} for {', '.join(self.models.values())}.")
+        if not self.folder.path.is_dir():
+            raise Outage(f"The folder {self.folder.path} cannot be reached.")
         settled, changing = self.folder.look()
         for task in self._open(settled):
             self._send(task)
@@ -70,7 +74,7 @@ class Watcher:
             if content is None:
                 return
             run = self.client.predict(seen, content, model, self.instrument, self.choices)
-        except Refused as refusal:
+        except (Refused, TooLarge) as refusal:
             _log(f"{seen.name} is refused: {refusal}")
             self.retry_at[task] = float("inf")
             return
@@ -111,14 +115,10 @@ def _show(run: dict[str, Any], name: str) -> None:
         verdict = "ok" if result["status"] == "ok" else f"DO NOT RELY ON IT, {result['status']}"
         below = result["detection"] if result["detection"] != "detected" else ""
         words = [result["sample"], run["target"], reading, run["unit"], below, f"({name})"]
-        print(_printable(f"{verdict}: {' '.join(filter(None, words))}"), flush=True)
+        print(printable(f"{verdict}: {' '.join(filter(None, words))}"), flush=True)
     if run["alarm"]:
         _log(f"Alarm {run['alarm']} is open for {run['target']} on {run['instrument']}.")
 
 
 def _log(text: str) -> None:
-    print(time.strftime("%Y-%m-%d %H:%M:%S"), _printable(text), file=sys.stderr, flush=True)
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+    print(time.strftime("%Y-%m-%d %H:%M:%S"), printable(text), file=sys.stderr, flush=True)

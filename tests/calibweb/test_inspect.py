@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -22,6 +23,14 @@ def test_inspect_reports_every_file_and_fails_for_a_bad_one(tmp_path, capsys):
         main(["inspect", "--json", str(tmp_path / "a.0"), str(tmp_path / "cut.0")])
     good, bad = json.loads(capsys.readouterr().out)
     assert (good["spectra"], good["points"], bad["status"]) == (1, 24, "refused")
+
+
+def test_inspect_prints_into_a_pipe_that_lacks_a_letter(tmp_path, monkeypatch):
+    (tmp_path / "lims.csv").write_text("id,β-carotene\na,1.5\nb,2.5\n", encoding="utf-8")
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    main(["inspect", str(tmp_path)])
+    pipe.seek(0)
+    assert "?-carotene" in pipe.read()
 
 
 def test_inspect_names_a_missing_file(tmp_path):

@@ -30,6 +30,17 @@ def test_prints_predictions_at_full_precision_without_django(model, tmp_path):
     pd.testing.assert_frame_equal(found, analytics.load(model).predict(new), check_exact=True)
 
 
+def test_import_choices_say_how_to_read_the_files(model, tmp_path, capfd):
+    new = mixtures(2)
+    new.table["vial"] = ["left", "right"]
+    (tmp_path / "new.csv").write_bytes(write_spectra(new))
+    command = ["predict", str(model), str(tmp_path / "new.csv"), "--choices"]
+    main([*command, '{"id_column": "vial"}'])
+    assert list(pd.read_csv(io.StringIO(capfd.readouterr().out))["sample"]) == ["left", "right"]
+    with pytest.raises(SystemExit, match="takes a JSON object"):
+        main([*command, "[]"])
+
+
 def test_another_axis_ends_with_one_message(model, tmp_path):
     (tmp_path / "new.csv").write_bytes(write_spectra(mixtures(5, points=60)))
     with pytest.raises(SystemExit, match="another axis"):

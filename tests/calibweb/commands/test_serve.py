@@ -1,6 +1,8 @@
+import json
 import re
 import socket
 import sys
+from http.client import HTTPConnection
 
 import pytest
 import requests
@@ -43,6 +45,14 @@ def test_the_deployment_checks_pass_behind_a_tls_proxy():
     assert checked.returncode == 0, checked.stderr
 
 
+@pytest.mark.parametrize("asking", [{}, {"Expect": "100-continue"}])
+def test_too_large_an_upload_is_refused_before_it_is_sent(live, asking):
+    connection = HTTPConnection("127.0.0.1", live.port, timeout=20)
+    connection.request("POST", "/api/v1/datasets/", headers={"Content-Length": 2**31} | asking)
+    with connection.getresponse() as answer:
+        assert (answer.status, json.load(answer)["code"]) == (413, "too_large")
+
+
 def test_a_new_installation_from_its_first_start_to_an_upgrade():
     with Installation() as site:
         for name in ("secret.key", "audit.key", "db.sqlite3"):
@@ -57,6 +67,7 @@ def test_a_new_installation_from_its_first_start_to_an_upgrade():
             "from django.core.management import call_command;"
             "call_command('migrate', 'sessions', 'zero')"
         )
+        assert "older version" in site.run("reset-password", "ada", "--reason", "Lost").stderr
         assert "holds real data" in site.run("serve", "--demo", "--port", site.port).stderr
         site.start()
         assert site.log.read_text().count("first account") == 1

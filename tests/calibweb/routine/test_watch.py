@@ -148,6 +148,27 @@ def test_files_wait_while_no_version_is_in_use(watch, folder, in_use, reviewer):
     assert recorded() == ["R1"]
 
 
+def test_a_folder_that_goes_away_is_reported_and_watched_again(watch, folder, capsys):
+    def day():
+        folder.rmdir()
+        yield from pauses(3)
+        folder.mkdir()
+        (folder / "one.csv").write_bytes(write_spectra(new_samples(1)))
+        yield from pauses()
+
+    watch(script=day())
+    assert capsys.readouterr().err.count(f"{folder} cannot be reached") == 1
+    assert recorded() == ["R1"]
+
+
+def test_a_file_over_the_limit_is_not_uploaded(watch, folder, line, monkeypatch):
+    monkeypatch.setattr("analytics.io.limits.MAX_BYTES", 100)
+    (folder / "large.csv").write_bytes(write_spectra(new_samples(1)))
+    with pytest.raises(SystemExit, match="Not recorded"):
+        watch()
+    assert line.uploads == 0
+
+
 def test_a_bad_file_stops_no_other_and_a_bad_setting_stops_the_command(watch, folder, line):
     (folder / "a.csv").write_text("no spectrum here")
     (folder / "b.csv").write_bytes(write_spectra(new_samples(1)))
@@ -156,6 +177,7 @@ def test_a_bad_file_stops_no_other_and_a_bad_setting_stops_the_command(watch, fo
         (["--model", "Other"], "In use: “Assay”"),
         (["--token", "wrong"], "token is not known"),
         (["--server", "testserver"], "whole address"),
+        (["--pattern", "/data/*.csv"], "within the folder"),
         (["--choices", '{"decimal": 3}'], "decimal"),
     ]:
         with pytest.raises(SystemExit, match=message):
