@@ -9,8 +9,10 @@ from scipy import special
 from analytics.arrays import Array
 from analytics.errors import listing
 from analytics.limits import distance_limit, gross
+from analytics.models.model import Training
 from analytics.pipeline import Pipeline, Readings
 from analytics.progress import Progress
+from analytics.spectra import Spectra
 from analytics.stored import Stored
 from analytics.validation.trial import Trial
 
@@ -92,11 +94,11 @@ def _spread(squares: Array, sample_count: int) -> float:
 
 def held_out_readings(trial: Trial, setting: float, progress: Progress) -> Readings:
     """For each given row, the readings of a pipeline that was fitted without it."""
-    folds = trial.folds.merged(MOST_REFITS)
-    columns = np.empty((len(folds.rows), 4))
-    for number, entries in enumerate(folds):
-        progress(number / len(folds))
-        training, withheld = trial.fold(folds, entries)
+
+    def read(training: Training, withheld: Spectra) -> Array:
         pipeline = Pipeline.of(trial.recipe.model, training, setting, trial.companion)
-        columns[entries] = pipeline.read_treated(withheld).columns
+        return pipeline.read_treated(withheld).columns
+
+    folds = trial.folds.merged(MOST_REFITS)
+    columns = trial.completed(folds, np.full((len(folds.rows), 4), np.nan), read, progress)
     return Readings.from_columns(trial.spread(folds, columns))

@@ -67,7 +67,7 @@ class Calibration(Trained):
         x = training.spectra.values
         rounding = 1e-18 * float(np.vdot(x, x)) / len(x)
         notes = model.notes(pipeline.fit, cv)
-        if any(step.searched for step in trial.recipe.steps):
+        if trial.recipe.searches:
             notes.append(
                 "RMSECV comes from an outer loop that repeats the sensor search, or from these"
                 " ranges if they do worse."
@@ -219,7 +219,7 @@ def calibrate_one(
 ) -> Calibration:
     """Cross-validate the recipe, choose its setting, and fit every row that has a value."""
     trial = Trial.of(spectra, target, Recipe.parse(recipe))
-    model, searched = trial.recipe.model, any(step.searched for step in trial.recipe.steps)
+    model, searched = trial.recipe.model, trial.recipe.searches
     if (
         model.costly
         and not searched

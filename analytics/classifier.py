@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from analytics.arrays import Array, Indices
+from analytics.arrays import Array
 from analytics.assurance import NOT_PREDICTED, in_words
 from analytics.errors import InputError
 from analytics.exhibits import Exhibit
@@ -181,11 +181,12 @@ def _trial(spectra: Spectra, target: str, recipe: Recipe) -> tuple[Trial, list[A
 def _run(trial: Trial, classes: list[Any], progress: Progress) -> ClassValidation:
     model, folds = _model(trial.recipe), trial.folds
     settings = model.settings(trial.whole)
-    assigned: Indices = np.empty((len(folds.rows), len(settings)), np.intp)
-    for number, entries in enumerate(folds):
-        progress(number / len(folds))
-        training, withheld = trial.fold(folds, entries)
-        assigned[entries] = model.assign_each(training, settings, withheld)
+    assigned = trial.completed(
+        folds,
+        model.assign_folds(trial.rescaled, trial.whole, settings, folds),
+        lambda training, withheld: model.assign_each(training, settings, withheld),
+        progress,
+    )
     progress(1.0)
 
     true = trial.y[folds.rows]

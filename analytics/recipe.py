@@ -51,6 +51,11 @@ class Recipe(Declaration):
         return self.model_copy(update={"model": self.model.model_copy(update={joint: names})})
 
     @property
+    def searches(self) -> bool:
+        """Whether a step comes from a search, which cross-validation must repeat."""
+        return any(step.searched for step in self.steps)
+
+    @property
     def notes(self) -> list[str]:
         note = (
             f"This recipe follows a search of {self.searched} candidates, which its own"

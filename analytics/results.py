@@ -15,6 +15,7 @@ from analytics.models.classes import ClassModel
 from analytics.progress import Progress, between, unwatched
 from analytics.recipe import Recipe, RecipeLike
 from analytics.spectra import Spectra
+from analytics.together import Together
 from analytics.validation import cross_validation
 from analytics.validation.curve import CrossValidation
 
@@ -90,6 +91,8 @@ def calibrate(
         make = classify if isinstance(recipe.model, ClassModel) else calibrate_one
         return make(spectra, target, recipe, progress=progress)
     joint, parts = recipe.for_targets(target), stages(target, progress)
+    if Together.suits(joint):
+        return Calibrations(members=Together(spectra, list(parts), joint).calibrate(progress))
     members = {name: calibrate_one(spectra, name, joint, progress=parts[name]) for name in parts}
     return Calibrations(members=members)
 
@@ -103,6 +106,8 @@ def cross_validate(
         make = validate_classes if isinstance(recipe.model, ClassModel) else run
         return make(spectra, target, recipe, progress=progress)
     joint, parts = recipe.for_targets(target), stages(target, progress)
+    if Together.suits(joint):
+        return Together(spectra, list(parts), joint).cross_validate(progress)
     return {name: run(spectra, name, joint, progress=stage) for name, stage in parts.items()}
 
 

@@ -38,14 +38,14 @@ class AugmentedModel(Model):
         (x, centre), y_centre = centred(training.spectra.values), float(training.y.mean())
         y = training.y - y_centre
         columns = self.columns(x, y, int(setting))
-        return ClassicalFit.of(
+        return ClassicalFit.each(
             x,
             centre,
-            y_centre,
-            *regressed(columns, x, y),
+            np.array([y_centre]),
+            *regressed(columns, x, y[:, None]),
             names=[training.target],
             relatedness=squared_correlations(columns[:, 1:], y),
-        )
+        )[0]
 
     def studies(self, trial: "Trial", setting: float) -> list[Exhibit]:
         from analytics.models.rivals import rivals_table

@@ -11,6 +11,8 @@ from analytics.exhibits import Exhibit, Series
 from analytics.models.model import Method, Training
 from analytics.spectra import Spectra
 from analytics.stored import Stored
+from analytics.validation.folds import Folds
+from analytics.validation.rescaled import Rescaled
 
 NONE = -1
 NO_CLASS = "none of the classes"
@@ -53,6 +55,12 @@ class ClassModel(Method):
     @abstractmethod
     def assign_each(self, training: Training, settings: Array, new: Spectra) -> Indices:
         """(len(new), settings)"""
+
+    def assign_folds(
+        self, spectra: Rescaled | None, training: Training, settings: Array, folds: Folds
+    ) -> Array:
+        """(entries, settings) for all folds at once. Folds left NaN are refitted one by one."""
+        return np.full((len(folds.rows), len(settings)), np.nan)
 
 
 def by_class(x: Any, y: Any, training: Training, names: list[str]) -> list[Series]:

@@ -29,10 +29,10 @@ class ClassicalFit(LinearFit):
     noise_gain: float = 1.0  # what those multiply the variance of a prediction by
 
     @classmethod
-    def of(
-        cls, x: Array, centre: Array, y_centre: float, pure: Array, responses: Array, **rest: Any
-    ) -> Self:
-        """`x` is the calibration spectra less `centre`."""
+    def each(
+        cls, x: Array, centre: Array, y_centres: Array, pure: Array, responses: Array, **rest: Any
+    ) -> list[Self]:
+        """A fit for each column of `responses`. `x` is the calibration spectra less `centre`."""
         basis = span(pure.T).T
         inner = pca(x @ basis.T if len(basis) else x[:, :1] * 0, len(basis), centre=False)
         axes = inner.rotations @ basis if len(basis) else basis
@@ -44,16 +44,19 @@ class ClassicalFit(LinearFit):
             total_variance=float(np.vdot(x, x)) / max(len(x) - 1, 1),
             centred=bool(centre.any()),
         )
-        coefficients = shortest_solution(pure, responses)
-        return cls(
-            coefficients=coefficients,
-            intercept=float(y_centre - centre @ coefficients),
-            subspace=subspace,
-            pure=pure,
-            responses=responses,
-            y_centre=y_centre,
-            **rest,
-        )
+        vectors = shortest_solution(pure, responses).T.copy()
+        return [
+            cls(
+                coefficients=b,
+                intercept=float(y_centre - centre @ b),
+                subspace=subspace,
+                pure=pure,
+                responses=own,
+                y_centre=float(y_centre),
+                **rest,
+            )
+            for b, own, y_centre in zip(vectors, responses.T, y_centres, strict=True)
+        ]
 
     def with_interferents(self, shapes: Array) -> Self:
         """PACLS: append shapes to K, so that no amount of them moves a prediction."""
@@ -161,4 +164,4 @@ def regressed(amounts: Array, x: Array, y: Array) -> tuple[Array, Array]:
 def shortest_solution(pure: Array, responses: Array) -> Array:
     """The shortest b with Kb = responses, which is the target's column of K⁺."""
     scaled, lengths = unit_columns(pure.T)
-    return np.asarray(np.linalg.lstsq(scaled.T, responses / lengths, rcond=RANK)[0], float)
+    return np.asarray(np.linalg.lstsq(scaled.T, (responses.T / lengths).T, rcond=RANK)[0], float)

@@ -3,13 +3,13 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from analytics.arrays import Array, Mask
+from analytics.arrays import Array
 from analytics.axis import describe, positions
 from analytics.errors import InputError, listing
 from analytics.linear_algebra import centred
 from analytics.models.classical import ClassicalFit, regressed, span, unit_columns
-from analytics.models.joint import ColumnNames, all_known, concentrations
-from analytics.models.model import Fit, Model, Training
+from analytics.models.joint import ColumnNames, JointModel
+from analytics.models.model import Fit, Training
 from analytics.spectra import Spectra
 from analytics.validation.curve import CrossValidation
 
@@ -20,7 +20,7 @@ PureSpectra = Annotated[
 POOR_SELECTIVITY = 0.01
 
 
-class CLS(Model):
+class CLS(JointModel):
     """Classical least squares: each spectrum is a sum of its constituents' spectra. Every
     constituent that absorbs must be named."""
 
@@ -34,39 +34,39 @@ class CLS(Model):
 
     joint = "constituents"
 
-    def usable(self, spectra: Spectra) -> Mask:
-        return all_known(spectra, self.constituents)
-
     def settings(self, training: Training) -> Array:
-        names, amounts = self._known(training)
+        names, known = self.known(training)
+        amounts = known.T
         if estimated := [name for name in names if name not in self.pure_spectra]:
             _refuse_collinear(names, amounts, estimated, "concentrations")
-        fit = self.fit(training, 0)
+        (fit,) = self.fit_together(training, [training.target], 0)
         # Centred contents that sum to a constant tie the estimated spectra too, and do no harm.
         closed = self.centre and span(centred(amounts)[0]).shape[1] < len(names)
         if not (closed and estimated):
             _refuse_collinear(fit.names, fit.pure.T, [training.target], "spectra")
         return np.array([float(len(fit.names))])
 
-    def fit(self, training: Training, setting: float) -> ClassicalFit:
-        values, (names, amounts) = training.spectra.values, self._known(training)
+    def fit_together(
+        self, training: Training, targets: list[str], setting: float
+    ) -> list[ClassicalFit]:
+        values, (names, known) = training.spectra.values, self.known(training)
         x, centre = centred(values) if self.centre else (values, np.zeros(values.shape[1]))
-        amounts, means = centred(amounts) if self.centre else (amounts, np.zeros(1))
+        amounts, means = centred(known.T) if self.centre else (known.T, np.zeros(len(names)))
         given = self._given(training)
         # Measured spectra of known amounts are taken out first, and the others estimated.
         taken = [name in given for name in names]
         estimated = [name for name in names if name not in given]
         shapes = np.reshape([given[name] for name in names if name in given], (-1, len(centre)))
         rest = x - amounts[:, taken] @ shapes if any(taken) else x
-        pure, responses = regressed(amounts[:, np.logical_not(taken)], rest, amounts[:, 0])
-        if training.target in given:
-            responses = np.zeros(len(estimated))
-        return ClassicalFit.of(
+        own = [names.index(name) for name in targets]
+        pure, responses = regressed(amounts[:, np.logical_not(taken)], rest, amounts[:, own])
+        responses[:, [name in given for name in targets]] = 0
+        return ClassicalFit.each(
             x,
             centre,
-            float(means[0]),
+            means[own],
             np.vstack([pure, *given.values()]),
-            np.concatenate([responses, [name == training.target for name in given]]),
+            np.vstack([responses, *([name == one for one in targets] for name in given)]),
             names=[*estimated, *given],
             relatedness=np.empty(0),
         )
@@ -91,11 +91,6 @@ class CLS(Model):
                 " target's signal is its own. Choose ranges where they differ."
             ]
         return []
-
-    def _known(self, training: Training) -> tuple[list[str], Array]:
-        others = [name for name in dict.fromkeys(self.constituents) if name != training.target]
-        amounts = np.column_stack([training.y, concentrations(training.spectra, others)])
-        return [training.target, *others], amounts
 
     def _given(self, training: Training) -> dict[str, Array]:
         if not self.pure_spectra:

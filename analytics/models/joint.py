@@ -1,21 +1,48 @@
-"""The further columns that a joint fit learns."""
+"""Models that learn several columns together."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from analytics.arrays import Array, Mask
+from analytics.models.model import Fit, Model, Training
 from analytics.spectra import Spectra
+from analytics.validation.folds import Folds
+from analytics.validation.rescaled import Rescaled
 
 # The format tells a form to offer the data set's columns of numbers.
 ColumnNames = Annotated[list[str], Field(max_length=100, json_schema_extra={"format": "columns"})]
 
 
-def concentrations(spectra: Spectra, names: list[str]) -> Array:
-    """(n, names)"""
-    return np.array([spectra.reference(name) for name in names]).reshape(len(names), len(spectra)).T
+class JointModel(Model):
+    """Its parameter `joint` names the columns. Any of them may be a target."""
 
+    def usable(self, spectra: Spectra) -> Mask:
+        names = getattr(self, str(self.joint))
+        return np.isfinite(sum(map(spectra.reference, names), np.zeros(len(spectra))))
 
-def all_known(spectra: Spectra, names: list[str]) -> Mask:
-    return np.isfinite(concentrations(spectra, names).sum(axis=1))
+    def known(self, training: Training) -> tuple[list[str], Array]:
+        """The names, with the training's target first, and their values (names, n)."""
+        names = list(dict.fromkeys([training.target, *getattr(self, str(self.joint))]))
+        return names, np.array([training.y, *map(training.spectra.reference, names[1:])])
+
+    def fit(self, training: Training, setting: float) -> Fit:
+        return self.fit_together(training, [training.target], setting)[0]
+
+    @abstractmethod
+    def fit_together(self, training: Training, targets: list[str], setting: float) -> Sequence[Fit]:
+        """A fit for each of these columns."""
+
+    def predict_together(
+        self,
+        spectra: Rescaled | None,
+        training: Training,
+        targets: list[str],
+        settings: Array,
+        folds: Folds,
+    ) -> Array:
+        """(entries, targets, settings) for all folds at once. Folds left NaN are refitted."""
+        return np.full((len(folds.rows), len(targets), len(settings)), np.nan)

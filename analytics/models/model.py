@@ -16,6 +16,7 @@ from analytics.stored import Stored
 from analytics.subspace import Subspace
 from analytics.validation.curve import CrossValidation
 from analytics.validation.folds import Folds
+from analytics.validation.rescaled import Rescaled
 from analytics.validation.schemes import Automatic, KFold, Scheme
 
 if TYPE_CHECKING:
@@ -188,6 +189,12 @@ class Model(Method):
 
     def predict_folds(self, training: Training, settings: Array, folds: Folds) -> Array:
         """(entries, settings) for all folds at once. Folds left NaN are refitted one by one."""
+        return self.predict_rescaled(Rescaled(training.spectra.values), training, settings, folds)
+
+    def predict_rescaled(
+        self, spectra: Rescaled, training: Training, settings: Array, folds: Folds
+    ) -> Array:
+        """The same where steps learn. Only `spectra` shows what each fold makes of the rows."""
         return np.full((len(folds.rows), len(settings)), np.nan)
 
     def setting_of(self, fit: Fit, asked: float) -> float:

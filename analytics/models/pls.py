@@ -6,9 +6,11 @@ from analytics.arrays import Array
 from analytics.linear_algebra import centred, rounding_level
 from analytics.models.latent import LatentFit, LatentModel, latent_fit
 from analytics.models.model import Training
+from analytics.models.nipals_folds import predict_targets
 from analytics.models.pls_folds import predict_all_folds
 from analytics.subspace import Subspace
 from analytics.validation.folds import Folds
+from analytics.validation.rescaled import Rescaled
 
 
 class PLS(LatentModel):
@@ -24,6 +26,13 @@ class PLS(LatentModel):
         if not self.centre:
             return super().predict_folds(training, settings, folds)
         return predict_all_folds(training.spectra.values, training.y, folds, len(settings))
+
+    def predict_rescaled(
+        self, spectra: Rescaled, training: Training, settings: Array, folds: Folds
+    ) -> Array:
+        if not self.centre:
+            return super().predict_rescaled(spectra, training, settings, folds)
+        return predict_targets(spectra, training.y[None], folds, len(settings))[:, 0]
 
 
 def fit_pls(values: Array, y: Array, components: int, centre: bool = True) -> LatentFit:

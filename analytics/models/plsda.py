@@ -10,9 +10,12 @@ from analytics.limits import distance_limit
 from analytics.models.classes import NO_CLASS, NONE, ClassFit, ClassModel, by_class
 from analytics.models.latent import LatentFit
 from analytics.models.model import Training
+from analytics.models.nipals_folds import predict_targets
 from analytics.models.pls import nipals
 from analytics.spectra import Spectra
 from analytics.subspace import Subspace
+from analytics.validation.folds import Folds
+from analytics.validation.rescaled import Rescaled
 
 FOREIGN = 10  # times the limit of Q or T²: the scores of such a spectrum mean nothing
 
@@ -92,8 +95,15 @@ class PLSDA(ClassModel):
 
     def assign_each(self, training: Training, settings: Array, new: Spectra) -> Indices:
         fits = _fits(training.spectra.values, training.y, settings.max())
-        scores = np.array([fit.predict_each(new, settings) for fit in fits])
-        return np.where(scores.max(axis=0) < self.threshold, NONE, scores.argmax(axis=0))
+        return self._assigned(np.stack([fit.predict_each(new, settings) for fit in fits], axis=1))
+
+    def assign_folds(
+        self, spectra: Rescaled | None, training: Training, settings: Array, folds: Folds
+    ) -> Array:
+        if not spectra:
+            return super().assign_folds(spectra, training, settings, folds)
+        scores = predict_targets(spectra, _memberships(training.y), folds, len(settings))
+        return np.where(np.isnan(scores[:, 0]), np.nan, self._assigned(scores))
 
     def fit(self, training: Training, setting: float) -> Discriminant:
         values, fits = training.spectra.values, _fits(training.spectra.values, training.y, setting)
@@ -119,7 +129,14 @@ class PLSDA(ClassModel):
             q_limit=max(distance_limit(np.concatenate(q)), rounding),
         )
 
+    def _assigned(self, scores: Array) -> Indices:
+        """From (rows, classes, settings)."""
+        return np.where(scores.max(axis=1) < self.threshold, NONE, scores.argmax(axis=1))
+
 
 def _fits(values: Array, codes: Array, components: float) -> list[LatentFit]:
-    memberships = codes == np.arange(codes.max() + 1)[:, None]
-    return nipals(values, memberships.astype(float), int(components))
+    return nipals(values, _memberships(codes), int(components))
+
+
+def _memberships(codes: Array) -> Array:
+    return (codes == np.arange(codes.max() + 1)[:, None]).astype(float)

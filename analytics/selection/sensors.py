@@ -7,10 +7,10 @@ import numpy as np
 
 from analytics.arrays import Array, Indices, Mask
 from analytics.errors import InputError
+from analytics.models import pcr_folds, pls_folds
 from analytics.models.model import Training
 from analytics.models.pcr import fit_pcr
 from analytics.models.pls import fit_pls
-from analytics.models.pls_folds import predict_all_folds
 from analytics.selection.search import Search
 from analytics.stored import Stored
 from analytics.validation.folds import Folds
@@ -19,6 +19,10 @@ INNER_FOLDS = 10
 KEPT_SHARES = np.array([0.02, 0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.7, 1])
 WINDOW_WIDTHS = (1, 2, 4, 8)  # in intervals
 FITS = {"pls": fit_pls, "pcr": fit_pcr}
+ALL_FOLDS: dict[str, Callable[[Array, Array, Folds, int], Array]] = {
+    "pls": pls_folds.predict_all_folds,
+    "pcr": pcr_folds.predict_all_folds,
+}
 
 Judge = Callable[[list[Indices]], Array]  # from sets of points to the RMSECV of each
 
@@ -76,10 +80,8 @@ def error_curves(training: Training, folds: Folds, search: Search, sets: list[In
     curves = np.empty((len(sets), len(counts)))
     for curve, points in zip(curves, sets, strict=True):
         x = training.spectra.values.take(points, axis=1)
-        predictions = np.full((len(folds.rows), len(counts)), np.nan)
-        if search.regression == "pls":
-            predictions = predict_all_folds(x, y, folds, len(counts))
-        for number in np.flatnonzero(np.isnan(predictions[folds.bounds[:-1], 0])):
+        predictions = ALL_FOLDS[search.regression](x, y, folds, len(counts))
+        for number in folds.unsolved(predictions):
             entries = slice(*folds.bounds[number : number + 2])
             kept = folds.training(entries)
             fit = FITS[search.regression](x[kept], y[kept], len(counts))

@@ -4,7 +4,7 @@ import numpy as np
 
 from analytics.arrays import Array
 from analytics.preprocessing.ranges import Ranges
-from analytics.progress import Progress, unwatched
+from analytics.progress import Progress, between, unwatched
 from analytics.recipe import Recipe, RecipeLike
 from analytics.selection.sensors import find_sensors
 from analytics.spectra import Spectra
@@ -28,17 +28,19 @@ def run(trial: Trial, progress: Progress = unwatched, *, fast: bool = True) -> C
     settings = model.settings(trial.whole)
     if fast and not trial.learns:
         predictions = model.predict_folds(trial.whole, settings, folds)
+    elif fast and (spectra := trial.rescaled):
+        predictions = model.predict_rescaled(spectra, trial.whole, settings, folds)
     else:
         predictions = np.full((len(folds.rows), len(settings)), np.nan)
 
-    searched = any(step.searched for step in trial.recipe.steps)
-    for number in np.flatnonzero(np.isnan(predictions[folds.bounds[:-1], 0])):
-        progress(0 if searched else number / len(folds))
-        entries = slice(*folds.bounds[number : number + 2])
-        training, withheld = trial.fold(folds, entries)
-        predictions[entries] = model.predict_each(training, settings, withheld)
+    predictions = trial.completed(
+        folds,
+        predictions,
+        lambda training, withheld: model.predict_each(training, settings, withheld),
+        between(progress, 0, 0 if trial.recipe.searches else 1),
+    )
     cv = scored(trial, folds, settings, predictions)
-    if searched:
+    if trial.recipe.searches:
         # The ranges may have been edited since the search, so the worse of the two is quoted.
         outer = _around_searches(trial, settings, progress)
         cv = max(outer, cv, key=lambda one: one.rmse[model.choose(one)])

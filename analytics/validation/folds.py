@@ -73,6 +73,12 @@ class Folds:
         weights[np.repeat(np.arange(len(self)), self.sizes), self.rows] = 0
         return weights
 
+    def unsolved(self, found: Array) -> list[int]:
+        """The folds whose entries in `found` (entries, ...) begin with NaN."""
+        return np.flatnonzero(
+            np.isnan(found[self.bounds[:-1]].reshape(len(self), -1)[:, 0])
+        ).tolist()
+
     def training(self, entries: slice) -> Mask:
         kept = np.ones(self.row_count, bool)
         kept[self.rows[entries]] = False

@@ -1,5 +1,6 @@
 """One recipe on one target: the rows that take part, their folds, and what each fit may see."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -12,11 +13,16 @@ from analytics.models.classes import ClassModel
 from analytics.models.model import Training
 from analytics.preprocessing.chain import Chain, refuse_gaps
 from analytics.preprocessing.step import Step
+from analytics.progress import Progress
 from analytics.recipe import Recipe
 from analytics.spectra import Spectra
+from analytics.subspace import companion_size
 from analytics.validation.folds import Folds
+from analytics.validation.rescaled import Rescaled
 
 FEWEST_SAMPLES = 3
+
+Reader = Callable[[Training, Spectra], np.ndarray]  # takes what `Trial.fold` gives
 
 
 @dataclass(frozen=True)
@@ -38,13 +44,7 @@ class Trial:
                 f"{recipe.model.label()} assigns one column of classes, and this needs a method"
                 " that predicts numbers. Choose one, such as PLS."
             )
-        trial = cls.over(spectra, spectra.reference(target), target, recipe)
-        if trial.y.min() == trial.y.max():
-            raise InputError(
-                f'Every value of "{target}" is {trial.y[0]:g}, so there is nothing to calibrate.'
-                " Add samples with other values, or choose another target."
-            )
-        return trial
+        return cls.over(spectra, spectra.reference(target), target, recipe)._varying()
 
     @classmethod
     def over(cls, spectra: Spectra, y: Array, target: str, recipe: Recipe) -> Self:
@@ -68,9 +68,13 @@ class Trial:
         return len(self.shared_chain.steps) < len(self.recipe.steps)
 
     @property
+    def rescaled(self) -> Rescaled | None:
+        """The spectra of every fold, if they can be had without refitting the steps."""
+        return Rescaled.of(self.shared, self.recipe.steps[len(self.shared_chain.steps) :])
+
+    @property
     def companion(self) -> int:
-        """Components for the PCA that gives T² and Q to a model without scores of its own."""
-        return max(1, min(10, self.sample_count // 5, len(self.whole.spectra.axis) // 2))
+        return companion_size(self.sample_count, len(self.whole.spectra.axis))
 
     @cached_property
     def whole(self) -> Training:
@@ -95,6 +99,18 @@ class Trial:
             training = replace(training, known=withheld[self._adapting[rows]])
         return training, withheld
 
+    def completed(self, folds: Folds, found: Array, read: Reader, progress: Progress) -> Array:
+        """Fit, one by one, the folds for which `found` (entries, ...) has NaN, and fill it in."""
+        for number in folds.unsolved(found):
+            progress(number / len(folds))
+            entries = slice(*folds.bounds[number : number + 2])
+            found[entries] = read(*self.fold(folds, entries))
+        return found
+
+    def for_target(self, target: str) -> Self:
+        """For another column that all the used rows have."""
+        return replace(self, target=target, y=self.raw.reference(target))._varying()
+
     def with_steps(self, steps: list[Step]) -> Self:
         """With other steps after the shared ones."""
         return replace(self, recipe=self.recipe.model_copy(update={"steps": steps}))
@@ -111,6 +127,14 @@ class Trial:
             result[rows] = 0
             np.add.at(result, rows, (values.T / times[rows]).T)
         return result
+
+    def _varying(self) -> Self:
+        if self.y.min() == self.y.max():
+            raise InputError(
+                f'Every value of "{self.target}" is {self.y[0]:g}, so there is nothing to'
+                " calibrate. Add samples with other values, or choose another target."
+            )
+        return self
 
     def _training(self, spectra: Spectra, y: Array) -> Training:
         rest = self.recipe.steps[len(self.shared_chain.steps) :]

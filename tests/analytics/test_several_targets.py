@@ -8,7 +8,7 @@ from sklearn.cross_decomposition import PLSRegression
 
 from analytics import InputError, calibrate, cross_validate, load
 from tests.reference_data import reference, reference_spectra
-from tests.simulation import mixtures
+from tests.simulation import bands, mixtures
 
 NAMES = ["c1", "c2", "c3"]
 
@@ -33,6 +33,23 @@ def test_pls2_agrees_with_scikit_learn():
     )
     found = calibrate(spectra, NAMES, {"model": {"kind": "pls2", "components": 2}})
     assert_allclose([found[name].coefficients for name in NAMES], peer.coef_, 0, 1e-8)
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        {"model": {"kind": "pls2"}},
+        {"model": {"kind": "pls2"}, "steps": [{"kind": "msc"}, {"kind": "snv"}]},
+        {"model": {"kind": "cls"}, "validation": {"kind": "monte_carlo", "repeats": 4}},
+        {"model": {"kind": "cls", "centre": False, "pure_spectra": {"c2": bands(30)[1].tolist()}}},
+    ],
+)
+def test_a_joint_fit_gives_each_target_what_its_recipe_gives_it_alone(recipe):
+    spectra, new = mixtures(16, 30), mixtures(5, 30, seed=1)
+    for name, found in calibrate(spectra, NAMES, recipe).members.items():
+        alone = calibrate(spectra, name, found.recipe)
+        assert_allclose(found.cv.predictions, alone.cv.predictions, 0, 1e-9)
+        pd.testing.assert_frame_equal(*(one.predict(new, merit=True) for one in (found, alone)))
 
 
 def test_each_spectrum_gets_a_row_for_each_target_also_after_loading():

@@ -7,13 +7,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from analytics import Recipe, Spectra
+from analytics import Recipe, Spectra, cross_validate
 from analytics.validation.cross_validation import run
 from analytics.validation.trial import Trial
 from tests.reference_data import data_set
 from tests.simulation import mixtures
 
-RECIPES = ["pcr"]
+RECIPES = [
+    "pcr",
+    "msc pls",
+    "autoscale pls",
+    "snv centre savgol pls",
+    "emsc detrend autoscale pls",
+    "pls2",
+    "msc autoscale pls2",
+]
 SCHEMES = [{"kind": "loo"}, {"kind": "kfold", "folds": 3}, {"kind": "monte_carlo", "repeats": 5}]
 every_recipe = pytest.mark.parametrize("name", RECIPES)
 
@@ -21,6 +29,8 @@ every_recipe = pytest.mark.parametrize("name", RECIPES)
 def trial_of(spectra, target, name, validation, components=20):
     *steps, model = ({"kind": kind} for kind in name.split())
     model["max_components"] = components
+    if model["kind"] == "pls2":
+        model["targets"] = list(spectra.table.select_dtypes(float))
     recipe = Recipe.parse({"steps": steps, "model": model, "validation": validation})
     return Trial.of(spectra, target, recipe)
 
@@ -58,9 +68,27 @@ def test_degenerate_data_give_the_same_result_either_way(
     values[:, :2] = 1
     values[0] += lone * random.standard_normal(points)  # what one fold lacks
     values += offset + 10 * np.cos(np.arange(points))
-    table = pd.DataFrame({"y": random.standard_normal(samples)})
+    table = pd.DataFrame(random.standard_normal((samples, 2)), columns=["y", "z"])
     trial = trial_of(Spectra(values * scale, table=table), "y", name, validation)
     assert_allclose(run(trial).predictions, run(trial, fast=False).predictions, 1e-6, 1e-7)
+
+
+@pytest.mark.parametrize("name", ["msc snv pls", "autoscale savgol pls", "centre msc pls"])
+def test_folds_that_differ_by_more_than_factors_are_refitted(name):
+    assert trial_of(mixtures(), "c1", name, {}).rescaled is None
+
+
+@pytest.mark.parametrize("name", ["plsda", "msc autoscale plsda"])
+def test_classes_need_no_refit_and_agree_with_one(name, monkeypatch):
+    spectra = mixtures(30, 40, noise=0.3)
+    spectra.table["class"] = (spectra.table["c1"] * 3).astype(int).mask(np.arange(30) == 4, 7)
+    recipe = trial_of(spectra, "c1", name.removesuffix("da"), {}).recipe.model_dump()
+    recipe["model"] = {"kind": "plsda", "threshold": 0.45}
+    with monkeypatch.context() as patch:
+        patch.setattr(Trial, "rescaled", None)
+        expected = cross_validate(spectra, "class", recipe).predictions
+    monkeypatch.delattr(Trial, "fold")
+    assert_allclose(cross_validate(spectra, "class", recipe).predictions, expected)
 
 
 def test_pcr_of_a_designed_set_with_equal_components_agrees_with_refitting():
