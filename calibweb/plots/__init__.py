@@ -5,7 +5,6 @@ Every function escapes the text that it is given, since Plotly renders HTML in n
 
 from calibweb.plots.colours import (
     BLUE,
-    DIVERGING,
     GREEN,
     GREY,
     ORANGE,
@@ -17,7 +16,7 @@ from calibweb.plots.colours import (
     shade,
     translucent,
 )
-from calibweb.plots.encoding import array, decode, text
+from calibweb.plots.encoding import array, decode
 from calibweb.plots.exhibits import exhibit_figure
 from calibweb.plots.pieces import (
     SILENT,
@@ -47,7 +46,6 @@ from calibweb.plots.spectra import (
 
 __all__ = [
     "BLUE",
-    "DIVERGING",
     "GREEN",
     "GREY",
     "ORANGE",
@@ -80,7 +78,6 @@ __all__ = [
     "spectral_axis",
     "spectrum_lines",
     "spread",
-    "text",
     "translucent",
     "with_unit",
 ]

@@ -7,7 +7,7 @@ from typing import Any
 from django import template
 from django.core.paginator import Page
 from django.templatetags.static import static
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 
 from calibweb.plots import Figure
@@ -20,6 +20,9 @@ register.filter(numbers.percent)
 register.filter(numbers.uncertainty)
 register.filter(numbers.matching)
 register.filter(numbers.plus_minus)
+register.filter(numbers.counted)
+register.filter(numbers.count_spectra)
+register.filter(numbers.moment)
 
 
 @register.simple_tag
@@ -97,11 +100,7 @@ def nav_link(
     whole_app: bool = False,
 ) -> str:
     """A sidebar link, marked on its own page or, with `whole_app`, on its app's project pages."""
-    try:
-        url = reverse(view, args=args)
-    except NoReverseMatch:
-        return ""
-    match = context.request.resolver_match
+    url, match = reverse(view, args=args), context.request.resolver_match
     in_app = whole_app and match is not None and view.startswith(f"{match.namespace}:")
     current = format_html(' aria-current="{}"', "page")
     return format_html(

@@ -1,4 +1,5 @@
 // One floating explanation for whichever [data-tip] element is hovered or focused.
+// Text that was cut short shows in full.
 const tip = document.getElementById("tip");
 const MARGIN = 8;
 let owner = null;
@@ -10,7 +11,7 @@ function show(element) {
   tip.togglePopover(Boolean(element));
   if (!element) return;
   element.setAttribute("aria-describedby", tip.id);
-  tip.textContent = element.dataset.tip;
+  tip.textContent = element.dataset.tip ?? element.innerText;
   tip.style.left = "0";
   const box = element.getBoundingClientRect();
   const fitsBelow = box.bottom + tip.offsetHeight + MARGIN < innerHeight;
@@ -18,8 +19,13 @@ function show(element) {
   tip.style.left = `${Math.max(MARGIN, Math.min(box.left, innerWidth - tip.offsetWidth - MARGIN))}px`;
 }
 
+function explained(target) {
+  const shortened = target.closest?.(".truncate");
+  return target.closest?.("[data-tip]") ?? (shortened && shortened.scrollWidth > shortened.clientWidth ? shortened : null);
+}
+
 for (const type of ["pointerover", "focusin"]) {
-  document.addEventListener(type, ({ target }) => show(target.closest?.("[data-tip]") ?? null));
+  document.addEventListener(type, ({ target }) => show(explained(target)));
 }
 for (const type of ["scroll", "input"]) document.addEventListener(type, () => show(null), true);
 document.addEventListener("keydown", ({ key }) => key === "Escape" && show(null));

@@ -1,5 +1,8 @@
 // A plot as a file: its numbers as CSV, or its picture as SVG or PNG.
+import { fitLayout } from "./labels.js";
 import { buildTemplate } from "./theme.js";
+
+const SIZE = { width: 900, height: 520 };
 
 function cell(value) {
   if (typeof value === "number") {
@@ -30,7 +33,7 @@ function* points(trace) {
   }
 }
 
-export function toCsv({ data, layout }) {
+function toCsv({ data, layout }) {
   const axes = layout.scene ?? layout;
   const bar = data.map((trace) => (trace.marker ?? trace).colorbar).find(Boolean);
   const titled = { x: axes.xaxis, y: axes.yaxis, y2: axes.yaxis2, z: axes.zaxis, colour: bar };
@@ -45,15 +48,16 @@ export function toCsv({ data, layout }) {
 }
 
 /** Pictures go into documents, so they are light in either theme. They keep the zoom. */
-function toImage({ data, layout }, format) {
-  const figure = { data, layout: { ...layout, template: buildTemplate("light") } };
-  return Plotly.toImage(figure, { format, width: 900, height: 520, scale: format === "png" ? 2 : 1 });
+function toImage(figure, shown, format) {
+  const layout = structuredClone({ ...shown.layout, template: buildTemplate("light") });
+  fitLayout(layout, figure, SIZE);
+  return Plotly.toImage({ data: shown.data, layout }, { format, ...SIZE, scale: format === "png" ? 2 : 1 });
 }
 
 /** `figure` has all the points, and `shown` is what Plotly has drawn of it. */
 export async function download(title, format, figure, shown) {
   const href = format === "csv"
     ? `data:text/csv;charset=utf-8,${encodeURIComponent(toCsv(figure))}`
-    : await toImage(shown, format);
+    : await toImage(figure, shown, format);
   Object.assign(document.createElement("a"), { href, download: `${title}.${format}` }).click();
 }

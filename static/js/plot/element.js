@@ -2,6 +2,7 @@
 import { fetchJson } from "../requests.js";
 import { pick, select, selected } from "../selection.js";
 import { download } from "./download.js";
+import { fitLayout, fitTrace } from "./labels.js";
 import { plotTemplate } from "./theme.js";
 import { isCrowded, isLinked, rowsInside, thinned } from "./thinning.js";
 import { unpack } from "./unpack.js";
@@ -37,7 +38,7 @@ function withSelection(trace) {
     const size = Array.from(trace.customdata, (row) => (selected.has(row) ? 16 : 5));
     return { ...trace, marker: { ...trace.marker, size } };
   }
-  if (trace.meta?.row === undefined || !selected.size) return { ...trace };
+  if (trace.meta?.row === undefined || !selected.size) return trace;
   if (selected.has(trace.meta.row)) return { ...trace, opacity: 1, line: { ...trace.line, width: 2 } };
   return { ...trace, opacity: 0.12 };
 }
@@ -75,6 +76,7 @@ class Plot extends HTMLElement {
 
   /** Show another figure in place of the present one. */
   async draw(figure) {
+    this.given = figure;
     this.figure = unpack(figure);
     if (!PLAIN_DRAG) this.figure.layout.dragmode = false;
     this.selectedLines = [];
@@ -100,7 +102,8 @@ class Plot extends HTMLElement {
     const first = !this.area.on;
     const { data, layout } = this.figure;
     const size = { width: this.area.clientWidth, height: this.area.clientHeight };
-    const traces = [...thinned(data, layout), ...this.selectedLines].map(withSelection);
+    const traces = [...thinned(data, layout), ...this.selectedLines].map((trace) => withSelection(fitTrace(trace, size)));
+    fitLayout(layout, this.given, size);
     const drawn = Plotly.react(this.area, traces, { ...layout, ...size, template: plotTemplate() }, CONFIG);
     if (first) this.listen();
     await drawn;
@@ -178,7 +181,7 @@ class Plot extends HTMLElement {
       layout.dragmode = on ? (layout.meta?.ranges ? "select" : "lasso") : PLAIN_DRAG;
       this.render();
     } else {
-      const figure = { ...this.figure, data: [...this.figure.data, ...this.selectedLines] };
+      const figure = { layout: this.given.layout, data: [...this.figure.data, ...this.selectedLines] };
       download(this.querySelector("h2").textContent.trim(), tool, figure, this.area);
     }
   }
