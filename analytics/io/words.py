@@ -24,6 +24,7 @@ _AXIS = (
     r"(?<![a-z])wave|lambda|λ|wellen(l|zahl)|longueur d|longitud de onda|raman.?shift"
     r"|^#?(x|wl|wn|axis|pixels?|channel|shift)(\W*$| ?[(\[])"
 )
+FOOT = 8  # the last rows of a table, where summaries stand
 _SUMMARY = r"(mean|average|avg|total|sum|median|st?d\.? ?(dev)?|min|max|count):?"
 _IDS = [
     r"sample",
@@ -51,7 +52,7 @@ def is_signal_word(text: str) -> bool:
 
 def is_summary(label: str, row: int, rows: int) -> bool:
     """Whether a row near the foot of a table holds means or the like."""
-    return row > 0 and row >= rows - 8 and bool(re.fullmatch(_SUMMARY, label, re.I))
+    return row > 0 and row >= rows - FOOT and bool(re.fullmatch(_SUMMARY, label, re.I))
 
 
 def names_axis(text: str) -> bool:

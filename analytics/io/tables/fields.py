@@ -1,5 +1,6 @@
 """Ids, reference values and labels from the cells beside the spectra."""
 
+import math
 import re
 
 import numpy as np
@@ -9,7 +10,7 @@ from analytics.errors import InputError, listing
 from analytics.io import words
 from analytics.io.choices import DecimalMark
 from analytics.io.contents import Columns, unused_name
-from analytics.io.tables.numbers import is_missing, number
+from analytics.io.tables.numbers import SEPARATOR, is_missing, number, numbers
 
 _CODE = re.compile(r"0\d+|\d{16,}")  # would change as a number
 _LIMIT = re.compile(r"([<>≤≥]=?)\s*(.*)")
@@ -45,14 +46,19 @@ def _are_ids(name: str, cells: list[str], mark: DecimalMark) -> bool:
 
 def typed(cells: list[str], mark: DecimalMark) -> pd.Series:
     """Numbers where the column is mostly numbers; "<0.1" and other words stay text among them."""
-    distinct = {cell for cell in cells if not is_missing(cell)}
-    read = {cell: _value(cell, mark) for cell in distinct}
+    distinct = list(set(cells))
+    plain = numbers([cell.replace(SEPARATOR, " ") for cell in distinct], mark)[0].tolist()
+    read = {
+        cell: value if math.isfinite(value) else _value(cell, mark)
+        for cell, value in zip(distinct, plain, strict=False)
+        if math.isfinite(value) or not is_missing(cell)
+    }
     text = [cell for cell, value in read.items() if isinstance(value, str)]
     labels = [cell for cell in text if not _LIMIT.match(cell)]
-    if 2 * len(labels) > len(distinct) or any(map(_CODE.fullmatch, distinct)):
-        return pd.Series([cell if cell in distinct else np.nan for cell in cells])
+    if 2 * len(labels) > len(read) or any(map(_CODE.fullmatch, read)):
+        return pd.Series([cell if cell in read else np.nan for cell in cells])
     column = pd.Series([read.get(cell, np.nan) for cell in cells], dtype=object if text else float)
-    whole = all(cell.lstrip("-").isdigit() and cell.isascii() for cell in set(cells))
+    whole = all(cell.lstrip("-").isdigit() and cell.isascii() for cell in distinct)
     return column.astype(int) if whole and not text else column
 
 

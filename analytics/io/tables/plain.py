@@ -61,11 +61,10 @@ def _header(sheet: Sheet, any_names: bool) -> int | None:
     written, numeric = sheet.written[:60].sum(axis=1), sheet.numeric[:60].sum(axis=1)
     ranked = []
     for row in range(min(len(sheet) - 1, 50)):
-        has_ids = words.id_column(sheet.row(row)) is not None and written[row] > 1
+        wordy = any_names or 2 * numeric[row] < written[row]
+        has_ids = bool(wordy and written[row] > 1 and words.id_column(sheet.row(row)))
         wide = 2 * written[row] > np.median(written[row + 1 :])
-        if wide and (
-            numeric[row] == 0 or (has_ids and (any_names or 2 * numeric[row] < written[row]))
-        ):
+        if wide and (numeric[row] == 0 or has_ids):
             above_numbers = numeric[row + 1 : row + 3].any()
             if has_ids or (above_numbers and (numeric[:row] < max(written[row] - 1, 2)).all()):
                 ranked.append(((has_ids, written[row], numeric[row + 1] > 0, -row), row))
@@ -79,7 +78,7 @@ def _read_named(sheet: Sheet, header: int, choices: FileChoices) -> Contents:
     if len(long):
         raise sheet.fault(long[0], "has more cells than the header")
     names = sheet.texts([header], fields)[0]
-    cells = [list(column) for column in zip(*sheet.texts(body, fields), strict=True)]
+    cells = sheet.columns(fields, body)
     if not cells:
         raise InputError("There is no row below the header. Export the file again.")
     columns, ids = named_columns(names, cells, sheet.mark, choices.id_column)
@@ -94,11 +93,15 @@ def _read_named(sheet: Sheet, header: int, choices: FileChoices) -> Contents:
 def _body(sheet: Sheet, header: int) -> tuple[Indices, Indices]:
     below = np.arange(header + 1, len(sheet))
     first = int(sheet.written[header].argmax())
-    labels = sheet.column(first, below)
     alone = (sheet.written[below].sum(axis=1) == 1) & (sheet.written[header].sum() > 1)
-    wordy = sheet.numeric[below].sum(axis=1) == 0
+    counts = sheet.numeric[below].sum(axis=1)
+    wordy = counts == 0
+    in_doubt = wordy | (counts == sheet.numeric[header].sum())
+    in_doubt[-words.FOOT :] = True
     is_row = np.ones(len(below), dtype=bool)
-    for at, (row, label) in enumerate(zip(below, labels, strict=True)):
+    for at in np.flatnonzero(in_doubt).tolist():
+        row = below[at]
+        label = sheet.column(first, [row])[0]
         is_note = alone[at] and wordy[at] and (sheet.lengths[row] == 1 or " " in label)
         is_units = (
             at == 0

@@ -32,7 +32,7 @@ def read_rows(sheet: Sheet, header: Header, choices: FileChoices) -> Contents:
     if not ends:
         _check_headers(sheet, body, fields, names, axis)
     values = sheet.values(body, axis.positions)
-    cells = [list(column) for column in zip(*sheet.texts(body, fields), strict=True)]
+    cells = sheet.columns(fields, body)
     columns, ids = named_columns([names[at] for at in fields], cells, sheet.mark, choices.id_column)
     check_ids(columns, [f"line {line}" for line in sheet.line_numbers[body]])
 

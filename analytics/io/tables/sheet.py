@@ -55,7 +55,11 @@ class Sheet:
         return self.texts([row], range(self.numbers.shape[1]))[0]
 
     def column(self, column: int, rows: Positions) -> list[str]:
-        return [cells[0] for cells in self.texts(rows, [column])]
+        split = (self.lines[row].split(SEPARATOR, column + 1) for row in rows)
+        return [_clean(cells[column]) if column < len(cells) else "" for cells in split]
+
+    def columns(self, columns: Positions, rows: Positions) -> list[list[str]]:
+        return [list(cells) for cells in zip(*self.texts(rows, columns), strict=True)]
 
     def prose(self, rows: Positions) -> list[str]:
         return [self.lines[row][:200].replace(SEPARATOR, " ").strip() for row in rows]
@@ -71,7 +75,7 @@ class Sheet:
             self._check_last_number(rows[-30:], int(columns.max()))
         adjacent = (np.diff(columns) == 1).all()  # a slice is much quicker to copy
         block = (rows, slice(columns[0], columns[-1] + 1)) if adjacent else np.ix_(rows, columns)
-        words = (self.written & ~self.numeric)[block]
+        words = self.written[block] & ~self.numeric[block]
         for row in np.flatnonzero(words.any(axis=1)):
             for cell in self.texts([rows[row]], columns[words[row]])[0]:
                 if not is_gap(cell):
