@@ -4,12 +4,16 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
+from types import SimpleNamespace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_json
 
+from analytics.arrays import Array
 from analytics.errors import InputError
 from analytics.spectra import Spectra
 
@@ -27,7 +31,8 @@ _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 def write_table(table: pd.DataFrame, kind: TableFormat = "csv") -> bytes:
     """The table without its index. CSV is in UTF-8, with a BOM where Excel needs one."""
-    return _write(list(table.columns), _rows(table), len(table), kind)
+    write = _workbook if kind == "xlsx" else _csv
+    return write(list(table.columns), table, np.empty((len(table), 0)))
 
 
 def write_spectra(spectra: Spectra, kind: SpectraFormat = "csv") -> bytes:
@@ -42,12 +47,8 @@ def write_spectra(spectra: Spectra, kind: SpectraFormat = "csv") -> bytes:
         **{name: known[name] for name in known if name not in spectra.table}
     )
     axis = [int(point) if point.is_integer() else point for point in spectra.axis.tolist()]
-    gaps = np.isnan(spectra.values).sum(axis=1)
-    rows = (
-        cells + (list(map(_plain, values.tolist())) if gap else values.tolist())
-        for cells, values, gap in zip(_rows(table), spectra.values, gaps, strict=True)
-    )
-    return _write([*table.columns, *axis], rows, len(table), kind, texts=table.shape[1])
+    write = _workbook if kind == "xlsx" else _csv
+    return write([*table.columns, *axis], table, spectra.values)
 
 
 def _rows(table: pd.DataFrame) -> Iterator[list[object]]:
@@ -67,25 +68,18 @@ def _plain(cell: object) -> object:
     return cell if type(cell) in (int, float) else str(cell)
 
 
-def _write(
-    header: list[object],
-    rows: Iterable[list[object]],
-    count: int,
-    kind: TableFormat,
-    texts: int | None = None,
-) -> bytes:
-    """`texts` is the number of leading columns that may hold text."""
-    header = [_plain(name) for name in header]
-    if kind == "xlsx":
-        return _workbook(header, rows, count)
-    stream = io.StringIO()
-    writer = csv.writer(stream)
-    writer.writerow(map(_guarded, header))
-    for row in rows:
-        row[:texts] = map(_guarded, row[:texts])
-        writer.writerow(row)
-    text = stream.getvalue()
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+def _csv(header: list[object], table: pd.DataFrame, values: Array) -> bytes:
+    """Each row of the table is followed by that of `values`."""
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append))
+    writer.writerows(map(_guarded, row) for row in chain([map(_plain, header)], _rows(table)))
+    stream = io.BytesIO()
+    stream.write(lines[0].encode("utf-8" if all(map(str.isascii, lines)) else "utf-8-sig"))
+    for line, numbers in zip(lines[1:], values, strict=True):
+        # JSON has the same shortest exact digits as `repr`, and finds them many times as fast.
+        cells = to_json(numbers.tolist())[1:-1].replace(b"NaN", b"").replace(b"Infinity", b"inf")
+        stream.write(b"%s,%s\r\n" % (line[:-2].encode(), cells) if len(numbers) else line.encode())
+    return stream.getvalue()
 
 
 def _guarded(cell: object) -> object:
@@ -99,9 +93,10 @@ class _Exact(float):
         return repr(float(self))
 
 
-def _workbook(header: list[object], rows: Iterable[list[object]], count: int) -> bytes:
+def _workbook(header: list[object], table: pd.DataFrame, values: Array) -> bytes:
     from xlsxwriter import Workbook
 
+    count = len(table)
     if count >= _SHEET_ROWS or len(header) > _SHEET_COLUMNS:
         raise InputError(
             f"An Excel sheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns, and this"
@@ -111,10 +106,11 @@ def _workbook(header: list[object], rows: Iterable[list[object]], count: int) ->
     with Workbook(stream, {"constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
-        for number, row in enumerate(row for part in ([header], rows) for row in part):
+        rows = (cells + more.tolist() for cells, more in zip(_rows(table), values, strict=True))
+        for number, row in enumerate(chain([list(map(_plain, header))], rows)):
             for column, cell in enumerate(row):
                 if isinstance(cell, int | float) and math.isfinite(cell):
                     sheet.write_number(number, column, _Exact(cell))
-                elif cell is not None:
+                elif not pd.isna(cell):
                     sheet.write_string(number, column, str(cell))
     return stream.getvalue()
