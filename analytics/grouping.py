@@ -10,5 +10,7 @@ def means_by(values: Array, codes: Indices) -> Array:
     from scipy.sparse import csr_array
 
     _, first, sizes = np.unique(codes, return_index=True, return_counts=True)
+    if len(first) == len(codes):
+        return values[first]
     shares = csr_array((1 / sizes[codes], (codes, np.arange(len(codes)))))
     return values[first] + shares @ (values - values[first[codes]])

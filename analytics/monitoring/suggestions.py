@@ -32,21 +32,12 @@ def suggest(
     candidates = _departures(model, spectra)
     known = candidates[:0] if analysed is None else _departures(model, analysed)
     candidates = candidates.drop(known.index, errors="ignore")
-    points, size = pd.concat([candidates, known]).to_numpy(float), len(candidates)
-    if not size:
+    if candidates.empty:
         return pd.DataFrame(columns=["sample", "status", "alike"])
-    covariance = points @ points.T
-    for row in range(size, len(points)):
-        _learn(covariance, row)
-    chosen: list[int] = []
-    for _ in range(min(count, size)):
-        among = covariance[:size, :size]
-        gain = np.vecdot(among, among) / (among.diagonal() + 1)
-        gain[chosen] = -1
-        chosen.append(int(gain.argmax()))
-        _learn(covariance, chosen[-1])
+    points = candidates.to_numpy(float)
+    chosen = _most_instructive(_given(points, known.to_numpy(float)), min(count, len(points)))
 
-    directions = _capped(points[:size], 0)
+    directions = _capped(points, 0)
     alike = (directions[chosen] @ directions.T > ALIKE).sum(axis=1) - 1
     samples = candidates.index[chosen]
     statuses = model.predict(spectra[spectra.table["sample"].isin(samples)])
@@ -57,9 +48,33 @@ def suggest(
     )
 
 
-def _learn(covariance: Array, row: int) -> None:
-    """What is left of the covariance once this row is measured, with unit noise."""
-    covariance -= np.outer(covariance[row], covariance[row] / (covariance[row, row] + 1))
+def _given(points: Array, known: Array) -> Array:
+    """Rows whose products are the covariances left once `known` are measured, with unit noise."""
+    if not known.size:
+        return points
+    _, singular, axes = np.linalg.svd(known, full_matrices=False)
+    return points - (points @ axes.T * (1 - (1 + singular**2) ** -0.5)) @ axes
+
+
+def _most_instructive(points: Array, count: int) -> list[int]:
+    """The covariance is points @ points.T. Only the squared lengths of its rows are held."""
+    if len(points) < points.shape[1]:
+        reach = np.sum((points @ points.T) ** 2, axis=1)
+    else:
+        reach = np.vecdot(points @ (points.T @ points), points)
+    chosen: list[int] = []
+    variances, learned = np.vecdot(points, points), np.zeros((count, len(points)))
+    for turn in range(count):
+        gain = reach / (variances + 1)
+        gain[chosen] = -1
+        chosen.append(row := int(gain.argmax()))
+        # The covariance so far has lost learned.T @ learned, and now loses part's outer product.
+        part = (points @ points[row] - learned[:, row] @ learned) / np.sqrt(variances[row] + 1)
+        pushed = points @ (part @ points) - (learned @ part) @ learned
+        reach += part**2 * (part @ part) - 2 * part * pushed
+        variances -= part**2
+        learned[turn] = part
+    return chosen
 
 
 def _departures(model: Calibration | Classifier, raw: Spectra) -> pd.DataFrame:

@@ -1,6 +1,8 @@
 """Picking points that lie far apart, without ever holding all n² distances."""
 
+import copy
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
@@ -19,11 +21,20 @@ class Space:
     def __len__(self) -> int:
         return len(self.parts[0])
 
-    def distances(self, rows: Indices, columns: Indices | slice) -> Array:
-        total: Array = np.zeros(1)
-        for part, squares in zip(self.parts, self.squares, strict=True):
-            squared = squares[rows, None] + squares[columns] - 2 * (part[rows] @ part[columns].T)
-            total = total + np.sqrt(np.maximum(squared, 0))
+    def __getitem__(self, rows: Indices) -> Self:
+        subset = copy.copy(self)
+        subset.parts = [part[rows] for part in self.parts]
+        subset.squares = [squares[rows] for squares in self.squares]
+        return subset
+
+    def distances(self, other: Self) -> Array:
+        """(len(self), len(other))"""
+        total = np.zeros((len(self), len(other)))
+        for k, part in enumerate(self.parts):
+            squared = (-2 * part) @ other.parts[k].T
+            squared += self.squares[k][:, None]
+            squared += other.squares[k]
+            total += np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
         return total
 
     def farthest_pair(self, free: Mask) -> tuple[Indices, float]:
@@ -37,7 +48,7 @@ class Space:
             columns = rest[radii[rest] + radii[rows[0]] > widest]
             if not len(columns):
                 break
-            distances = self.distances(rows, columns)
+            distances = self[rows].distances(self[columns])
             distances[rows[:, None] == columns] = 0
             row, column = np.unravel_index(distances.argmax(), distances.shape)
             if distances[row, column] > widest:
@@ -53,14 +64,17 @@ class Space:
         all points up to date, which is many times as fast as a pass over the data for each pick.
         """
         nearest = np.full(len(self), np.inf)
-        chosen = list(start)
+        chosen, watched, rest = list(start), np.arange(len(self)), self
         while free.any():
+            if free.sum() < 0.85 * len(watched):  # points that are taken need no distances
+                watched = np.flatnonzero(free)
+                rest = self[watched]
             if chosen:
-                latest = self.distances(np.array(chosen), slice(None))
-                nearest = np.minimum(nearest, latest.min(axis=0))
+                latest = self[np.array(chosen)].distances(rest)
+                nearest[watched] = np.minimum(nearest[watched], latest.min(axis=0))
             ranked = np.flatnonzero(free)[np.argsort(-nearest[free], kind="stable")]
             leaders, others = ranked[:BLOCK], nearest[ranked[BLOCK:]].max(initial=0)
-            among, gaps = self.distances(leaders, leaders), nearest[leaders]
+            among, gaps = self[leaders].distances(self[leaders]), nearest[leaders]
             chosen = []
             while (open_gaps := np.where(free[leaders], gaps, -1)).max() >= others:
                 best = open_gaps.argmax()

@@ -15,6 +15,7 @@ from pydantic import Field
 from analytics.arrays import Array, Indices, Mask
 from analytics.declaration import Declaration
 from analytics.errors import InputError
+from analytics.grouping import means_by
 from analytics.selection.distances import Space
 from analytics.spectra import Spectra
 from analytics.validation.folds import linked
@@ -42,7 +43,7 @@ class Split(Declaration):
             )
         if self.method == "random":
             return np.isin(units, np.random.default_rng(self.seed).permutation(count)[:tested])
-        points = _means(_complete_points(spectra), units)
+        points = means_by(_complete_points(spectra), units)
         if self.method == "duplex":
             return np.isin(units, duplex(points, count - tested, tested)[1])
         if self.method == "kennard_stone":
@@ -55,7 +56,7 @@ class Split(Declaration):
         """Units without a reference value can test nothing, so they are never chosen."""
         if self.target is None:
             raise InputError("SPXY spreads out the reference values too. Choose a target.")
-        reference = _means(spectra.reference(self.target), units)[:, 0]
+        reference = pd.Series(spectra.reference(self.target)).groupby(units).mean().to_numpy()
         known = np.flatnonzero(np.isfinite(reference))
         if len(known) - tested < 2:
             raise InputError(
@@ -120,7 +121,3 @@ def _complete_points(spectra: Spectra) -> Array:
             " compared. Remove the spectra with gaps, or choose the test set at random."
         )
     return spectra.values if complete.all() else spectra.values[:, complete]
-
-
-def _means(values: Array, units: Indices) -> Array:
-    return pd.DataFrame(values, copy=False).groupby(units).mean().to_numpy()
