@@ -1,12 +1,15 @@
 """Columns of labels: classes, objects and conditions."""
 
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from analytics.arrays import Indices
-from analytics.spectra import Spectra
+
+if TYPE_CHECKING:
+    from analytics.spectra import Spectra
 
 
 def as_label(cell: object) -> str:
@@ -14,7 +17,7 @@ def as_label(cell: object) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
 
 
-def labels(spectra: Spectra, column: str | None) -> pd.Series:
+def labels(spectra: "Spectra", column: str | None) -> pd.Series:
     """A column as text, which is empty where there is no label."""
     if column is None or column not in spectra.table:
         return pd.Series([""] * len(spectra))
@@ -22,7 +25,7 @@ def labels(spectra: Spectra, column: str | None) -> pd.Series:
     return pd.Series(np.array([*map(as_label, distinct), ""], object)[codes])
 
 
-def places(spectra: Spectra, column: str | None, known: list[str]) -> Indices:
+def places(spectra: "Spectra", column: str | None, known: list[str]) -> Indices:
     """The position of each row's label among the known ones, or -1."""
     return pd.Index(known, dtype=object).get_indexer(pd.Index(labels(spectra, column)))
 

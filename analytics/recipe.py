@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import Field, ValidationError, field_validator
-from pydantic_core import ErrorDetails
+from pydantic import Field, field_validator
 
 from analytics.declaration import Declaration, one_of
-from analytics.errors import InputError
 from analytics.merit.stated import StatedNoise
 from analytics.models import MODELS, Model
 from analytics.preprocessing import STEPS, Step
@@ -34,14 +32,6 @@ class Recipe(Declaration):
     @classmethod
     def _kind_is_optional(cls, given: Any) -> Any:
         return {"kind": "auto", **given} if isinstance(given, dict) else given
-
-    @classmethod
-    def parse(cls, recipe: "RecipeLike") -> Self:
-        try:
-            return cls.model_validate(recipe)
-        except ValidationError as error:
-            problems = dict.fromkeys(map(_problem, error.errors()))
-            raise InputError(f"The recipe cannot be used. {' '.join(problems)}") from error
 
     def for_targets(self, targets: Sequence[str]) -> Self:
         """With the other targets named to a model that fits them together."""
@@ -70,22 +60,3 @@ class Recipe(Declaration):
 
 
 RecipeLike = Recipe | Mapping[str, Any]
-
-
-def _problem(error: ErrorDetails) -> str:
-    place = [str(part + 1) if isinstance(part, int) else part for part in error["loc"]]
-    context = error.get("ctx", {})
-    match error["type"]:
-        case "union_tag_invalid":
-            message = f"there is no kind '{context['tag']}'; use one of {context['expected_tags']}"
-        case "union_tag_not_found":
-            message = "give its kind"
-        case "extra_forbidden":
-            message = "there is no such parameter; remove it"
-        case "missing":
-            message = "this is required; add it"
-        case "value_error":
-            message = str(context["error"])
-        case _:
-            message = f"{error['msg'].replace('Input', 'it')}, not {error['input']!r:.40}"
-    return f"In {' › '.join(place) or 'the recipe'}, {message}."

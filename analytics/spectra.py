@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from analytics.arrays import Array, Indices
 from analytics.errors import InputError, listing
+from analytics.labels import as_label
 
 Signal = Literal[
     "unknown",
@@ -119,10 +120,12 @@ class Spectra:
 
     def codes(self, name: str) -> Indices:
         """Number a column's labels in order of appearance. Every row must have one."""
-        codes = pd.factorize(np.asarray(self.column(name).array))[0]
+        codes, distinct = pd.factorize(np.asarray(self.column(name).array))
         if (codes < 0).any():
             samples = listing(list(self.table["sample"][codes < 0].unique()))
             raise InputError(f'The column "{name}" is empty for {samples}. Fill it in.')
+        if name != "sample":  # those are text already
+            codes = pd.factorize(np.array([*map(as_label, distinct.tolist())], object))[0][codes]
         return np.asarray(codes, np.intp)
 
     def replicate_codes(self) -> Indices:
@@ -159,6 +162,9 @@ def _with_sample_ids(table: pd.DataFrame | None, count: int) -> pd.DataFrame:
     table = pd.DataFrame(index=range(count)) if table is None else pd.DataFrame(table)
     if len(table) != count:
         raise InputError(f"The table has {len(table)} rows for {count} spectra. Give one for each.")
+    if table.columns.has_duplicates:
+        name = table.columns[table.columns.duplicated()][0]
+        raise InputError(f'The table has two columns named "{name}". Rename or remove one.')
     table = table.reset_index(drop=True)
     if "sample" not in table:
         table.insert(0, "sample", np.arange(1, count + 1))

@@ -28,6 +28,15 @@ class Stored:
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(cls, frozen=True, kw_only=True, eq=False, repr=False)
 
+    def __repr__(self) -> str:
+        """Its plain numbers and the shapes of its arrays."""
+        shown = [
+            f"{name} {value.shape}" if isinstance(value, np.ndarray) else f"{name} {value:.4g}"
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray | int | float)
+        ]
+        return f"<{type(self).__name__}: {', '.join(shown)}>"
+
 
 def write(root: Stored, file: File) -> None:
     """Equal objects give equal bytes, so that a file's digest identifies its content."""

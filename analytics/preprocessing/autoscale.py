@@ -21,7 +21,7 @@ class Autoscale(Step):
         x, mean = centred(spectra.values)
         deviation = np.sqrt(np.einsum("ij,ij->j", x, x) / max(len(x) - 1, 1))
         # A point that varies by rounding alone carries nothing, and must not be blown up.
-        varies = deviation > 1e-13 * np.abs(mean)
+        varies = deviation > np.maximum(1e-13 * np.abs(mean), 1e-10 * deviation.max())
         return {"mean": mean, "weights": np.where(varies, 1 / deviation, 0.0)}
 
     def apply(self, spectra: Spectra, state: State) -> Spectra:

@@ -11,6 +11,8 @@ from analytics.preprocessing.step import State, Step
 from analytics.spectra import Spectra
 from analytics.stored import Stored
 
+LARGEST = 1e36  # below 9.9e37 and 3.4e38, which instruments write for an overflow
+
 
 class Chain(Stored):
     steps: Sequence[Step] = ()
@@ -78,18 +80,30 @@ class Chain(Stored):
 
 def complete(spectra: Spectra) -> Mask:
     """Which spectra have a number at every point."""
-    with np.errstate(invalid="ignore"):
-        return np.isfinite(spectra.values @ np.ones(len(spectra.axis)))
+    return np.isfinite(_sums(spectra))
 
 
 def refuse_gaps(spectra: Spectra) -> None:
-    broken = ~complete(spectra)
+    """Also values that no instrument measures, and that some write for a missing one."""
+    sums = _sums(spectra)
+    if (np.abs(sums) < LARGEST).all():
+        return
+    broken = ~np.isfinite(sums)
     if broken.any():
         first = spectra.axis[np.isfinite(spectra.values[broken.argmax()]).argmin()]
         raise InputError(
             f"The spectrum of {_names(spectra, broken)} has a missing value, first at {first:g}."
             " Exclude it, or begin the recipe with ranges that leave the gap out."
         )
+    raise InputError(
+        f"The spectrum of {_names(spectra, np.abs(sums) >= LARGEST)} adds up to over {LARGEST:g}."
+        " Exclude it if such a value marks a failed point, or use a larger unit."
+    )
+
+
+def _sums(spectra: Spectra) -> Array:
+    with np.errstate(invalid="ignore", over="ignore"):
+        return spectra.values @ np.ones(len(spectra.axis))
 
 
 def _refuse_new_gaps(step: Step, before: Spectra, after: Spectra) -> None:

@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import ValidationError
-
 from analytics.arrays import Array
-from analytics.errors import InputError
 from analytics.exhibits import Chart, Exhibit, Series
 from analytics.preprocessing.ranges import Ranges
 from analytics.progress import Progress, between, unwatched
@@ -81,12 +78,7 @@ def select_sensors(
     progress: Progress = unwatched,
 ) -> Selection:
     """Search after the recipe's steps. The result replaces that of an earlier search."""
-    recipe = Recipe.parse(recipe)
-    try:
-        search = Search.model_validate(search or {})
-    except ValidationError as error:
-        problems = " ".join(f"{one['loc'][0]}: {one['msg']}." for one in error.errors())
-        raise InputError(f"The search cannot be used. {problems}") from error
+    recipe, search = Recipe.parse(recipe), Search.parse(search or {})
     steps = [step for step in recipe.steps if not step.searched]
     before = Trial.of(spectra, target, recipe.model_copy(update={"steps": steps}))
     finding = find_sensors(before.whole, search)

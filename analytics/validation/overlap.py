@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from analytics.labels import labels
 from analytics.spectra import Spectra
 
 
@@ -20,8 +21,8 @@ def overlaps(calibration: Spectra, validation: Spectra, groups: list[str]) -> li
     found = [Overlap("sample", name) for name in _shared(calibration, validation, "sample")]
     for column in groups:
         if column != "sample" and column in calibration.table and column in validation.table:
-            labels = _shared(calibration, validation, column)
-            found += [Overlap("group", f"{column} {label}") for label in labels]
+            shared = _shared(calibration, validation, column)
+            found += [Overlap("group", f"{column} {label}") for label in shared]
     known = dict(zip(_fingerprints(calibration), calibration.table["sample"], strict=True))
     twins = {
         f"{name} has the spectrum of {known[mark]}": None
@@ -32,8 +33,8 @@ def overlaps(calibration: Spectra, validation: Spectra, groups: list[str]) -> li
 
 
 def _shared(first: Spectra, second: Spectra, column: str) -> list[str]:
-    labels = second.table[column].dropna().convert_dtypes()
-    return [str(label) for label in labels[labels.isin(first.table[column])].unique()]
+    known = set(labels(first, column)) - {""}
+    return [label for label in labels(second, column).unique() if label in known]
 
 
 def _fingerprints(spectra: Spectra) -> list[bytes]:

@@ -11,7 +11,7 @@ from analytics.arrays import Array, Mask
 from analytics.errors import InputError
 from analytics.models.classes import ClassModel
 from analytics.models.model import Training
-from analytics.preprocessing.chain import Chain, refuse_gaps
+from analytics.preprocessing.chain import LARGEST, Chain, refuse_gaps
 from analytics.preprocessing.step import Step
 from analytics.progress import Progress
 from analytics.recipe import Recipe
@@ -129,7 +129,13 @@ class Trial:
         return result
 
     def _varying(self) -> Self:
-        if self.y.min() == self.y.max():
+        lowest, highest = self.y.min(), self.y.max()
+        if max(-lowest, highest) > LARGEST:
+            raise InputError(
+                f'"{self.target}" has a value beyond {LARGEST:g}. Empty it if it marks a missing'
+                " one, or use a larger unit."
+            )
+        if lowest == highest:
             raise InputError(
                 f'Every value of "{self.target}" is {self.y[0]:g}, so there is nothing to'
                 " calibrate. Add samples with other values, or choose another target."

@@ -141,6 +141,31 @@ def test_unusable_data_name_the_cause():
         calibrate(spectra, "c1", PLS)
 
 
+def test_a_value_that_marks_an_overflow_is_refused():
+    spectra = mixtures(10)
+    spectra.table.loc[2, "c2"] = -9.9e37
+    with pytest.raises(InputError, match='"c2" has a value beyond 1e'):
+        calibrate(spectra, "c2", PLS)
+    spectra.values[3, 1] = np.finfo(np.float32).max
+    with pytest.raises(InputError, match='"S4" adds up to over 1e'):
+        calibrate(spectra, "c1", PLS)
+
+
+def test_two_columns_of_one_name_are_refused():
+    with pytest.raises(InputError, match='two columns named "fat"'):
+        Spectra([[1, 2]], table=pd.DataFrame([[1, 2]], columns=["fat", "fat"]))
+
+
+def test_a_search_that_is_no_dictionary_names_the_cause():
+    with pytest.raises(InputError, match="In the search, it should be a valid dictionary"):
+        analytics.select_sensors(mixtures(), "c1", PLS, "vip")
+
+
+def test_results_show_their_figures(calibration):
+    assert f"lod_min {calibration.merit.lod_min:.4g}," in repr(calibration.merit)
+    assert "rmse (20,)" in repr(calibration.cv)
+
+
 def test_progress_can_cancel():
     def cancel(share):
         raise KeyboardInterrupt

@@ -3,6 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from analytics import InputError, Spectra
+from analytics.preprocessing.autoscale import Autoscale
+from analytics.preprocessing.chain import Chain
+from analytics.preprocessing.savgol import SavitzkyGolay
 from tests.analytics.preprocessing.test_steps import fitted
 from tests.reference_data import reference, reference_spectra
 from tests.simulation import bands, mixtures
@@ -76,3 +79,11 @@ def test_despiking_removes_spikes_and_keeps_sharp_peaks_and_slopes(noise):
     found = treated({"kind": "despike"}, Spectra([clean, spiked])).values
     assert_allclose(found[0], clean)
     assert_allclose(found[1], clean, 0, 0.01)
+
+
+def test_autoscaling_does_not_blow_up_what_a_derivative_leaves_of_a_padded_end():
+    spectra = mixtures(10, 60)
+    spectra.values[:, 40:] = spectra.values[:, 40:41]
+    _, scaled = Chain().extended([SavitzkyGolay(derivative=1), Autoscale()], spectra)
+    assert not scaled.values[:, 45:].any()
+    assert_allclose(scaled.values[:, :45].std(axis=0, ddof=1), 1)

@@ -52,3 +52,9 @@ def test_what_is_on_both_sides_is_listed():
         ("spectrum", "S7 has the spectrum of S2"),
     ]
     assert overlaps(spectra[:1], spectra[5:7], ["batch"]) == []
+
+
+def test_a_shared_group_is_found_where_one_side_has_numbers_and_the_other_text():
+    first, second = mixtures(4)[:2], mixtures(4)[2:]
+    first.table["batch"], second.table["batch"] = [30.0, 31.0], ["30", "32a"]
+    assert [one.what for one in overlaps(first, second, ["batch"])] == ["batch 30"]

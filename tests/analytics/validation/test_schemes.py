@@ -56,6 +56,13 @@ def test_a_declared_group_is_kept_whole_by_default(spectra):
     assert len(split(spectra, {"group": "sample"})) == 24
 
 
+def test_a_group_stays_whole_however_its_label_is_typed():
+    spectra = mixtures(6)
+    spectra.table["batch"] = [30, 30.0, "30", "b", "b ", "b"]
+    folds = Recipe.parse({"model": PLS, "validation": {"group": "batch"}}).validation.split(spectra)
+    assert folds.sizes.tolist() == [3, 3]
+
+
 def test_default_leaves_one_out_up_to_100_samples():
     assert len(split(mixtures(100, 3, replicates=2), {})) == 100
     assert len(split(mixtures(101, 3), {})) == 10
