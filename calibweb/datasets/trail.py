@@ -45,14 +45,16 @@ def _concealed(event: Event, seals: list[Seal]) -> Event:
     event = copy.copy(event)
     for side in ("before", "after"):
         state = getattr(event, side)
-        keys = state if isinstance(state, dict) else []
-        if hidden := [key for key in keys if any(_covers(seal, key) for seal in seals)]:
+        keys = list(state) if isinstance(state, dict) else []
+        if hidden := [key for seal in seals for key in _covered(seal, keys)]:
             setattr(event, f"{side}_json", json.dumps(state | dict.fromkeys(hidden, HIDDEN)))
             event.reason = HIDDEN_REASON
     return event
 
 
-def _covers(seal: Seal, key: str) -> bool:
+def _covered(seal: Seal, keys: list[str]) -> list[str]:
     names = filter(None, [seal.target, seal.version.columns[seal.target].error_column])
-    cell = re.fullmatch(rf"(?:{'|'.join(map(re.escape, names))}) of (.*) \(row (\d+)\)", key, re.S)
-    return cell is not None and (cell[1] in seal.samples or int(cell[2]) in seal.rows)
+    pattern = re.compile(rf"(?:{'|'.join(map(re.escape, names))}) of (.*) \(row (\d+)\)", re.S)
+    samples, rows = set(seal.samples), set(seal.rows)
+    cells = filter(None, map(pattern.fullmatch, keys))
+    return [cell[0] for cell in cells if cell[1] in samples or int(cell[2]) in rows]

@@ -1,5 +1,6 @@
 """Data sets, their frozen versions and their original files."""
 
+from functools import cached_property
 from typing import Any, Self
 
 from django.db import models
@@ -112,7 +113,7 @@ class DataSetVersion(models.Model):
         """The bytes that its spectra take in memory."""
         return 8 * self.spectra_count * self.point_count
 
-    @property
+    @cached_property
     def columns(self) -> dict[str, Column]:
         """Every column but "sample", in the table's order."""
         return {name: Column(**declared) for name, declared in self.declarations}

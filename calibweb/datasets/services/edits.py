@@ -1,6 +1,6 @@
 """Corrections, column meanings and sets. Each makes a new version with the same spectra."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,19 +48,23 @@ def correct(
     lock_latest(user, version)
     spectra = storage.load(version)
     before, hidden = spectra.table.copy(), contents.hidden_cells(version)
-    sealed = _sealed(version)
+    sealed, rows_by_sample = _sealed(version), before.groupby("sample").indices
+    sealed_ids = set(before["sample"][sealed])
+    names = list(dict.fromkeys(correction.column for correction in corrections))
+    readers = {name: _reader(spectra, name) for name in names}
+    cells = {name: before[name].to_numpy(object, copy=True) for name in names}
     for correction in corrections:
-        rows, name = _rows_of(correction, before), correction.column
-        value = _typed(spectra, name, correction.value.strip())
+        rows, name = _rows_of(correction, rows_by_sample, len(before)), correction.column
+        cells[name][rows] = value = readers[name](correction.value.strip())
         if name in hidden and hidden[name][rows].any():
             raise ValidationError(
                 f"That value of “{name}” is sealed. It can be corrected after the first"
                 " evaluation, or once the set is unsealed."
             )
-        if name == "sample" and (sealed[rows].any() or value in set(before["sample"][sealed])):
+        if name == "sample" and (sealed[rows].any() or value in sealed_ids):
             raise ValidationError("No id can change to or from that of a sealed sample.")
-        spectra.table[name] = spectra.table[name].astype(object).mask(rows, value).infer_objects()
-    names = list(dict.fromkeys(correction.column for correction in corrections))
+    for name in names:
+        spectra.table[name] = pd.Series(cells[name], dtype=object).infer_objects()
     changed = np.logical_or.reduce([labels(before[n]) != labels(spectra.table[n]) for n in names])
     samples = list(before["sample"][changed].unique()) if names else []
     if not samples:
@@ -227,27 +231,34 @@ def _whole_units(spectra: Spectra, rows: np.ndarray, group: str | None) -> np.nd
     return np.isin(units, units[rows])
 
 
-def _rows_of(correction: Correction, table: pd.DataFrame) -> np.ndarray:
+def _rows_of(correction: Correction, rows_by_sample: Mapping[Any, Any], count: int) -> Any:
     if (correction.row is None) == (correction.sample is None):
         raise ValidationError("A correction names either a sample or a row.")
+    if correction.row is not None and 0 <= correction.row < count:
+        return [correction.row]
+    if correction.sample in rows_by_sample:
+        return rows_by_sample[correction.sample]
     by_row = correction.sample is None
-    rows = table.index == correction.row if by_row else table["sample"] == correction.sample
-    if not rows.any():
-        missing = f"row {correction.row}" if by_row else f"sample “{correction.sample}”"
-        raise ValidationError(f"There is no {missing} in this version.")
-    return np.asarray(rows)
+    missing = f"row {correction.row}" if by_row else f"sample “{correction.sample}”"
+    raise ValidationError(f"There is no {missing} in this version.")
 
 
-def _typed(spectra: Spectra, name: str, text: str) -> object:
-    column = spectra.column(name)
-    if name == FILE_COLUMN or (name == "sample" and not text):
-        raise ValidationError("A spectrum keeps the name of its file, and always has a sample id.")
-    is_target = name in spectra.declared("target")
-    if not (is_target or (pd.api.types.is_numeric_dtype(column) and column.count())):
-        return text or np.nan
-    value = typed([text], "both")[0]
-    if is_target and isinstance(value, str) and not value.startswith(tuple("<>≤≥")):
-        raise ValidationError(
-            f"“{text}” is no value for “{name}”. Give a number, a limit such as <0.1, or nothing."
-        )
-    return value
+def _reader(spectra: Spectra, name: str) -> Callable[[str], object]:
+    """What typed text means in this column."""
+    column, is_target = spectra.column(name), name in spectra.declared("target")
+    is_number = is_target or (pd.api.types.is_numeric_dtype(column) and column.count())
+
+    def read(text: str) -> object:
+        if name == FILE_COLUMN or (name == "sample" and not text):
+            raise ValidationError(
+                "A spectrum keeps the name of its file, and always has a sample id."
+            )
+        value = typed([text], "both").item() if is_number else text or np.nan
+        if is_target and isinstance(value, str) and not value.startswith(tuple("<>≤≥")):
+            raise ValidationError(
+                f"“{text}” is no value for “{name}”. Give a number, a limit such as <0.1, or"
+                " nothing."
+            )
+        return value
+
+    return read
