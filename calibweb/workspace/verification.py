@@ -14,7 +14,7 @@ from calibweb.projects.models import Project
 from calibweb.registry import integrity
 from calibweb.registry.models import Signature
 from calibweb.ui.numbers import counted
-from calibweb.workspace import holdings
+from calibweb.workspace import holdings, people
 
 MOST_LISTED = 100
 
@@ -51,6 +51,8 @@ def verify(project: Project | None = None, report: Report = lambda text: None) -
     names[INSTALLATION] = "The trail outside projects"
     for chain in list(names) if project else chains():
         _check_trail(chain, names.get(chain, f"The trail of project {chain}"), findings, report)
+    for problem in people.problems(project):
+        findings.add(problem)
     seen: set[str] = set()
     for one in projects:
         findings.signatures += Signature.objects.filter(project=one).count()

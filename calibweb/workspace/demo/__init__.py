@@ -37,6 +37,7 @@ CAST = {
     "reviewer": (LabRole.MEMBER, Role.REVIEWER),
     "manager": (LabRole.MANAGER, Role.VIEWER),
 }
+ADMINISTRATOR = "manager"
 
 
 @dataclass
@@ -106,7 +107,7 @@ def add_people() -> None:
     record(None, "lab.created", lab, f"created the lab “{lab}”", lab=lab)
     for name, (lab_role, _) in CAST.items():
         user = User.objects.create(
-            username=name, full_name=f"Demo {name.title()}", is_administrator=name == "manager"
+            username=name, full_name=f"Demo {name.title()}", is_administrator=name == ADMINISTRATOR
         )
         lab.memberships.create(user=user, role=lab_role)
         record(None, "account.created", user, f"created the account {name}", lab=lab)

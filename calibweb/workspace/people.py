@@ -1,0 +1,100 @@
+"""Do people still have the roles, and comments the words, that the trail recorded?"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from django.db.models import Q
+
+from calibweb.accounts.models import User
+from calibweb.audit.models import INSTALLATION, Event
+from calibweb.projects.models import Lab, LabRole, Project, Role
+from calibweb.registry.models import SUBJECTS, Comment
+from calibweb.workspace.demo import ADMINISTRATOR, CAST
+
+ROLE_CHANGES = ["member.added", "member.role_changed", "member.removed"]
+
+
+def problems(only: Project | None) -> Iterator[str]:
+    """In one project and its lab, or else in the whole installation."""
+    projects = [only] if only else list(Project.objects.all())
+    labs = [only.lab] if only else list(Lab.objects.all())
+    if not only:
+        yield from _settled(_administrators)
+    for place in (*labs, *projects):
+        yield from _settled(partial(_roles, place))
+    for project in projects:
+        yield from _settled(partial(_comments, project))
+
+
+def _settled(check: Callable[[], Iterator[str]]) -> list[str]:
+    """What is changed properly during a check differs only at the first look."""
+    first = set(check())
+    return sorted(first and first & set(check()))
+
+
+def _administrators() -> Iterator[str]:
+    actions = ["account.created", "account.role_changed"]
+    recorded = {
+        event.object_id: _after(event).get("is_administrator")
+        for event in Event.objects.filter(chain=INSTALLATION, action__in=actions).order_by("pk")
+    }
+    for user in User.objects.all():
+        given = recorded.get(user.pk, False)
+        is_in_demo = given is None
+        if user.is_administrator != (user.username == ADMINISTRATOR if is_in_demo else given):
+            state = "is" if user.is_administrator else "is not"
+            yield f"{user.username} {state} an administrator, against what the trail recorded."
+
+
+def _roles(place: Lab | Project) -> Iterator[str]:
+    is_lab, kind = isinstance(place, Lab), place._meta.model_name
+    events = Event.objects.filter(
+        Q(chain=INSTALLATION, lab_id=place.pk) if is_lab else Q(chain=place.pk)
+    )
+    created = events.filter(action=f"{kind}.created").first()
+    if created is None:  # if it was deleted, the chain shows that
+        return
+    if isinstance(place, Project) and place.lab_id != created.lab_id:
+        yield f"The project “{place}” is in another lab than the trail recorded."
+    recorded: dict[Any, str | None]
+    if created.actor_id:
+        recorded = {created.actor_id: LabRole.ADMINISTRATOR if is_lab else Role.OWNER}
+    else:  # the server makes places only for the demo
+        cast = User.objects.filter(username__in=CAST)
+        recorded = {one.pk: CAST[one.username][0 if is_lab else 1] for one in cast}
+    changes = events.filter(action__in=ROLE_CHANGES, object_type=User._meta.label_lower)
+    recorded |= {one.object_id: _after(one).get("role") for one in changes.order_by("sequence")}
+    held = dict(place.memberships.values_list("user", "role"))
+    for user in User.objects.filter(pk__in={*held, *recorded}):
+        if (has := held.get(user.pk)) != (given := recorded.get(user.pk)):
+            yield (
+                f"In the {kind} “{place}”, {user.username} is {has or 'no member'}, but by the"
+                f" trail {given or 'no member'}."
+            )
+
+
+def _comments(project: Project) -> Iterator[str]:
+    events = Event.objects.filter(chain=project.pk, action="comment.added")
+    difference = Counter(
+        (one.object_type, one.object_id, one.actor, *map(_after(one).get, ["comment", "sample"]))
+        for one in events.iterator()
+    )
+    for model, field in SUBJECTS.items():
+        comments = Comment.objects.filter(project=project).exclude(**{field: None})
+        rows = comments.values_list(field, "author__username", "text", "sample")
+        difference.subtract(
+            (model._meta.label_lower, *row, sample or None) for *row, sample in rows.iterator()
+        )
+    names = {model._meta.label_lower: model._meta.verbose_name for model in SUBJECTS}
+    for (kind, pk, author, *_), count in difference.items():
+        if count:
+            yield (
+                f"In “{project}”, a comment by {author} on {names.get(kind)} {pk} was changed,"
+                " added or removed."
+            )
+
+
+def _after(event: Event) -> dict[str, Any]:
+    return after if isinstance(after := event.after, dict) else {}
