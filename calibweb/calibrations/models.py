@@ -7,11 +7,13 @@ from django.urls import reverse
 
 import analytics
 from analytics.models.classes import ClassModel
+from analytics.validation.statistics import Errors
 from calibweb import files
 from calibweb.accounts.models import User
 from calibweb.calibrations.automatic import models as _  # noqa: F401  (it declares its models)
 from calibweb.calibrations.declarations import words
 from calibweb.calibrations.plans import Plan
+from calibweb.datasets.contents import to_evaluate
 from calibweb.datasets.models import DataSetVersion, Opening
 from calibweb.projects.models import ProjectOwned
 
@@ -157,6 +159,17 @@ class Evaluation(ProjectOwned):
         """Whether the calibration was made while the sealed values were still hidden."""
         revealed = self.opening.seal.revealed_at
         return revealed is None or self.calibration.created_at < revealed
+
+    @cached_property
+    def spectra(self) -> analytics.Spectra:
+        """Those that it scored: of fewer samples than were sealed, if an instrument missed some."""
+        sealed = to_evaluate(self.opening.seal, self.calibration.dataset_version)[0]
+        return sealed[self.calibration.plan.covers(sealed.table)]
+
+    @cached_property
+    def errors(self) -> Errors | None:
+        fitted = self.calibration.fitted
+        return fitted.errors(self.spectra) if isinstance(fitted, analytics.Calibration) else None
 
 
 class Study(ProjectOwned):

@@ -15,6 +15,7 @@ from analytics.labels import labels
 from calibweb.calibrations.models import Calibration
 from calibweb.calibrations.plans import labels_of
 from calibweb.datasets import contents
+from calibweb.ui.numbers import number
 
 CALIBRATION, TEST, EXCLUDED, SEALED, UNUSED = "calibration", "test", "excluded", "sealed", "unused"
 
@@ -71,6 +72,10 @@ class BaseResults(Generic[Fitted]):
     def notes(self) -> list[str]:
         """What the analyst should know about the fit and its split."""
         notes, table = list(self.fitted.notes), self.spectra.table
+        if searched := self.calibration.statistics.get("search_rmsecv"):
+            notes.append(
+                f"The search's outer loop gave trial 1 an RMSECV of {number(searched, 3)}."
+            )
         if count := len(self.split.withheld):
             notes.append(
                 f"{count:,} spectra stay out of the fit, since their samples are in the test set."

@@ -44,6 +44,9 @@ def save_calibration(
         created_by=user,
         **asdict(computed),
     )
+    if found := line.calibrations.filter(short_listings__isnull=False).first():
+        # A refit does not repeat the search, so only the search's own figure is free of its luck.
+        calibration.statistics["search_rmsecv"] = found.statistics["rmsecv"]
     calibration.change = change or _change(calibration)
     calibration.save()
     line.current, line.archived = calibration, False

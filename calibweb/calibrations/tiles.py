@@ -5,7 +5,7 @@ from typing import Any
 from analytics.validation.statistics import Errors
 from calibweb.calibrations.computing import plain_errors
 from calibweb.calibrations.declarations import words
-from calibweb.calibrations.models import Calibration
+from calibweb.calibrations.models import Calibration, Evaluation
 from calibweb.calibrations.validation.blocks import Tile
 from calibweb.ui.glossary import GLOSSARY
 from calibweb.ui.numbers import matching, number
@@ -17,10 +17,11 @@ CLASS_HELP = {
 }
 
 
-def tiles(calibration: Calibration, sealed: Errors | None = None) -> list[Tile]:
-    """A regression's errors on a `sealed` set take the place of those on its test set."""
+def tiles(calibration: Calibration, evaluation: Evaluation | None) -> list[Tile]:
+    """A regression's errors on a sealed set take the place of those on its test set."""
     if calibration.is_classifier:
         return [*_setting_tile(calibration), *_class_tiles(calibration)]
+    sealed = evaluation.errors if evaluation else None
     return [*_setting_tile(calibration), *_regression_tiles(calibration, sealed)]
 
 
@@ -60,9 +61,9 @@ def _regression_tiles(calibration: Calibration, sealed: Errors | None) -> list[T
     return [
         Tile("RMSEC", found["rmsec"], unit, f"{found['samples']:,} samples"),
         Tile("RMSECV", found["rmsecv"], unit, _against_parent(calibration), tone="accent"),
-        Tile("RMSEP", test["rmse"], unit, f"{test['count']:,} spectra")
+        Tile("RMSEP", test["rmse"], unit, f"{test['count']:,} {'sealed ' if sealed else ''}spectra")
         if test
-        else Tile("RMSEP", None, note="no test values" if calibration.test_set else "no test set"),
+        else Tile("RMSEP", None, note=_why_untested(calibration)),
         Tile("REP", errors["rep"], "%", errors["grade"], tone=tone)
         if errors["grade"]
         else Tile("REP", None, note="the mean is not positive"),
@@ -74,12 +75,20 @@ def _regression_tiles(calibration: Calibration, sealed: Errors | None) -> list[T
     ]
 
 
+def _why_untested(calibration: Calibration) -> str:
+    if calibration.sealed_rows:
+        return "sealed, not yet evaluated"
+    return "no test values" if calibration.test_set else "no test set"
+
+
 def _r2(value: float | None) -> Any:
     """Near 1, with the figures that tell two good models apart."""
     return matching(value, max(1 - value, 1e-4)) if value is not None and value > 0.99 else value
 
 
 def _against_parent(calibration: Calibration) -> str:
+    if searched := calibration.statistics.get("search_rmsecv"):
+        return f"optimistic; the search found {number(searched, 3)}"
     before = calibration.parent and calibration.parent.statistics.get("rmsecv")
     if not before:
         return "the error to expect"

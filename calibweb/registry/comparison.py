@@ -8,7 +8,6 @@ from analytics import InputError
 from analytics.labels import labels
 from analytics.models.updated import Updated
 from analytics.transfer.remedies import REMEDIES
-from calibweb.calibrations.models import Calibration
 from calibweb.calibrations.results import ClassResults, Results
 from calibweb.registry.models import ModelVersion
 
@@ -31,14 +30,11 @@ class Remedy:
     error_before: float
 
 
-def remedy_of(calibration: Calibration) -> Remedy | None:
-    update, model = (
-        getattr(calibration.dataset_version, "update", None),
-        calibration.plan.recipe.model,
-    )
-    if update is None or not isinstance(model, Updated):
+def remedy_of(version: ModelVersion) -> Remedy | None:
+    model = version.calibration.plan.recipe.model
+    if not (version.lineage and isinstance(model, Updated)):
         return None
-    unchanged = next(one for one in update.outcomes if one["remedy"] == "none")
+    unchanged = next(one for one in version.lineage[0].outcomes if one["remedy"] == "none")
     return Remedy(REMEDIES[model.remedy].title, unchanged["cross_validated"]["rmse"])
 
 

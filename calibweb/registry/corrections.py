@@ -1,5 +1,6 @@
 """Reference values of a calibration's target that were corrected, before it and since."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -16,19 +17,24 @@ class Correction:
     reason: str
 
 
-def made_before(calibration: Calibration) -> list[Correction]:
-    """Oldest first."""
-    return _between(calibration, number__lte=calibration.dataset_version.number)
+def made_before(calibration: Calibration, source: DataSetVersion | None = None) -> list[Correction]:
+    """Oldest first. In its own data, or in a `source` from which those were copied."""
+    return _between(calibration, source or calibration.dataset_version, "number__lte")
 
 
-def made_since(calibration: Calibration) -> list[Correction]:
-    return _between(calibration, number__gte=calibration.dataset_version.number)
+def made_since(calibration: Calibration, source: DataSetVersion | None = None) -> list[Correction]:
+    return _between(calibration, source or calibration.dataset_version, "number__gte")
 
 
-def _between(calibration: Calibration, **numbers: int) -> list[Correction]:
+def count(corrections: Iterable[Correction]) -> int:
+    """A sample's value counts once, however many spectra it has."""
+    return len({(one.made_in.pk, one.change.sample) for one in corrections})
+
+
+def _between(calibration: Calibration, data: DataSetVersion, side: str) -> list[Correction]:
     # The receiver of shares can compare the versions that it has, but sees no more of the history.
     readable = DataSetVersion.objects.readable_in(calibration.project)
-    versions = readable.filter(dataset=calibration.dataset_version.dataset_id, **numbers)
+    versions = readable.filter(dataset=data.dataset_id, **{side: data.number})
     found = []
     for old, new in pairwise(versions.select_related("created_by", "dataset").order_by("number")):
         changes = [

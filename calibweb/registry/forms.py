@@ -61,10 +61,21 @@ class SignForm(forms.Form):
             (Meaning.REJECT, "Reject"),
         ],
     )
-    comment = forms.CharField(max_length=LONGEST, required=False, widget=lines(2))
+    comment = forms.CharField(
+        max_length=LONGEST,
+        required=False,
+        widget=lines(2),
+        help_text="To return or reject it, say why.",
+    )
     digest = forms.CharField(widget=forms.HiddenInput)
     username = forms.CharField(required=False)
     password = forms.CharField(required=False, strip=False)
+
+    def clean_comment(self) -> str:
+        comment: str = self.cleaned_data["comment"]
+        if not comment and self.cleaned_data.get("meaning") in (Meaning.RETURN, Meaning.REJECT):
+            raise forms.ValidationError("Say why, so that the analyst knows what to change.")
+        return comment
 
 
 class CommentForm(forms.Form):

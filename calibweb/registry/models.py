@@ -1,15 +1,16 @@
 """Named models, their frozen versions, and what people said and signed about them."""
 
 from datetime import UTC, date, datetime, time
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
 from calibweb.accounts.models import User
-from calibweb.calibrations.models import Calibration, Evaluation, Line
-from calibweb.datasets.models import DataSet, Grant, GrantQuerySet
+from calibweb.calibrations.models import Calibration, Evaluation, Line, SensorSearch
+from calibweb.datasets.models import DataSet, DataSetVersion, Grant, GrantQuerySet
 from calibweb.projects.models import Project, ProjectOwned, ProjectQuerySet
 
 
@@ -102,12 +103,33 @@ class ModelVersion(ProjectOwned):
         """A project may raise its demand during a review, but lowering it helps no version."""
         return max(self.required_approvals, self.project.required_approvals)
 
+    @cached_property
+    def lineage(self) -> list[Any]:
+        """The comparison of remedies that its data come from, if any, and then those before it."""
+        data = self.calibration.dataset_version
+        first = data if data.number == 1 else data.dataset.versions.get(number=1)
+        update = getattr(first, "update", None)
+        is_own = update and update.project_id == self.project_id  # or else the data are shared
+        return [update, *update.version.lineage] if update and is_own else []
+
     @property
+    def data_versions(self) -> list[DataSetVersion]:
+        """Its own, and then those from which an update copied them."""
+        copied = (source for update in self.lineage for source in update.sources)
+        return list(dict.fromkeys([self.calibration.dataset_version, *copied]))
+
+    @cached_property
     def builder_ids(self) -> set[int]:
-        """Whoever submitted it, or computed it or an earlier trial of its line of work."""
+        """Whoever submitted it, or ran a trial, search or comparison of remedies that led to it."""
         calibration = self.calibration
         trials = Calibration.objects.filter(line=calibration.line_id, pk__lte=calibration.pk)
-        return {self.submitted_by_id, *trials.values_list("created_by", flat=True)}
+        searches = SensorSearch.objects.filter(
+            calibration__in=trials, created_at__lte=calibration.created_at
+        )
+        ids = {self.submitted_by_id, *(one.created_by_id for one in self.lineage)}
+        for rows in (trials, searches):
+            ids.update(rows.values_list("created_by", flat=True))
+        return ids.union(*(one.version.builder_ids for one in self.lineage[:1]))
 
 
 class Signature(ProjectOwned):

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from calibweb.calibrations.models import Calibration
 from calibweb.calibrations.results import ClassResults, Results
-from calibweb.calibrations.validation.evaluation import samples_evaluated
 from calibweb.datasets.models import Opening, Seal
 from calibweb.registry import corrections, integrity
 from calibweb.registry.models import ModelVersion
@@ -27,8 +26,8 @@ def points(version: ModelVersion, results: Results | ClassResults) -> list[Point
         _openings(version),
         _unsealings(version),
         _trials(version),
-        _exclusions(version.calibration),
-        _corrections(version.calibration),
+        _exclusions(version),
+        _corrections(version),
         _recomputation(version),
         *(
             Point("Note on the fit", note, True, "The calibration itself raised this.")
@@ -58,7 +57,7 @@ def _validation(version: ModelVersion) -> Point:
     if evaluation := version.evaluation:
         outcome = "met its" if evaluation.passed else "did not meet all its"
         finding = f"It {outcome} acceptance criteria on a sealed set."
-        count = samples_evaluated(evaluation)
+        count = evaluation.spectra.table["sample"].nunique()
         doubts = {
             f"Only {count:,} of that set's samples had a spectrum": count
             < len(evaluation.opening.seal.samples),
@@ -109,27 +108,33 @@ def _trials(version: ModelVersion) -> Point:
     return Point("Trials", finding, count > MANY_TRIALS and version.evaluation is None, why)
 
 
-def _exclusions(calibration: Calibration) -> Point:
-    count = len(calibration.excluded)
+def _exclusions(version: ModelVersion) -> Point:
+    count = len(version.calibration.excluded)
     finding = f"{count_spectra(count)} left out; the reasons are below." if count else "None."
-    update = getattr(calibration.dataset_version, "update", None)
-    if inherited := len(update.version.calibration.excluded) if update else 0:
+    if inherited := sum(len(one.version.calibration.excluded) for one in version.lineage):
         before = f"{count_spectra(inherited)} left out of the version that it updates."
         finding = f"{finding} Also {before}" if count else before
     why = "Leaving out awkward samples lowers the error without improving the method."
     return Point("Exclusions", finding, count + inherited > 0, why)
 
 
-def _corrections(calibration: Calibration) -> Point:
-    before, since = map(
-        len, (corrections.made_before(calibration), corrections.made_since(calibration))
+def _corrections(version: ModelVersion) -> Point:
+    calibration, data = version.calibration, version.data_versions
+    before, since = (
+        corrections.count(one for source in data for one in made(calibration, source))
+        for made in (corrections.made_before, corrections.made_since)
     )
     sentences = [
         f"{counted(before, 'value')} corrected before the calibration." if before else "",
         f"{counted(since, 'value')} corrected since, which it does not know." if since else "",
+        "This counts the data of the version that it updates."
+        if data[1:] and before + since
+        else "",
     ]
     why = "A reference value may be corrected for a cause, but not to suit the model."
-    return Point("Corrections", " ".join(sentences).strip() or "None.", before + since > 0, why)
+    return Point(
+        "Corrections", " ".join(filter(None, sentences)) or "None.", before + since > 0, why
+    )
 
 
 def _recomputation(version: ModelVersion) -> Point:

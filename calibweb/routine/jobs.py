@@ -62,6 +62,7 @@ class CompareRemedies(JobKind):
             alarm_id=asked.alarm,
             instrument=asked.instrument,
             source=source,
+            source_version_id=asked.dataset_version,
             dataset_version=data,
             outcomes=[_plain(outcome) for outcome in comparison.outcomes],
             recommended=comparison.recommended.remedy,

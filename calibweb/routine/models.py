@@ -255,6 +255,9 @@ class Update(Record):
     alarm = models.ForeignKey(Alarm, models.PROTECT, null=True, related_name="updates")
     instrument = models.TextField(blank=True, help_text="The only one that gets the remedy.")
     source = models.TextField(help_text="Where the new spectra came from.")
+    source_version = models.ForeignKey(
+        DataSetVersion, models.PROTECT, null=True, related_name="+", help_text="Unless in routine."
+    )
     dataset_version = models.OneToOneField(
         DataSetVersion, models.PROTECT, related_name="update", help_text="Old and new spectra."
     )
@@ -272,6 +275,11 @@ class Update(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("routine:update", args=[self.pk])
+
+    @property
+    def sources(self) -> list[DataSetVersion]:
+        """The data that it has copied."""
+        return [*filter(None, [self.version.calibration.dataset_version, self.source_version])]
 
     @property
     def submitted(self) -> models.QuerySet[ModelVersion]:

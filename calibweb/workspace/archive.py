@@ -21,6 +21,7 @@ from calibweb.datasets.models import DataSet, Original, Seal
 from calibweb.registry.dossier import dossier
 from calibweb.registry.manifest import manifest
 from calibweb.registry.models import ModelVersion
+from calibweb.routine.models import Update
 from calibweb.workspace.trail import as_csv
 
 GUIDE = """\
@@ -53,7 +54,9 @@ def write_archive(user: User, version: ModelVersion, output: IO[bytes]) -> None:
 
 def _members(user: User, version: ModelVersion) -> Iterator[tuple[str, Iterable[bytes]]]:
     calibration, data = version.calibration, version.calibration.dataset_version
-    originals, total = contents.originals_for(user, data), Original.objects.of(data).count()
+    sources = version.data_versions
+    originals = dict.fromkeys(one for at in sources for one in contents.originals_for(user, at))
+    total = len({one for at in sources for one in Original.objects.of(at)})
     raw = f"{len(originals)} of {total}, since a seal or a share withholds the others"
     guide = GUIDE.format(version=version, raw=f"all {total}" if len(originals) == total else raw)
     signatures = version.signatures.values(
@@ -74,14 +77,18 @@ def _members(user: User, version: ModelVersion) -> Iterator[tuple[str, Iterable[
 
 def _events(version: ModelVersion) -> QuerySet[Event]:
     calibration = version.calibration
-    dataset = calibration.dataset_version.dataset
+    datasets = [data.dataset_id for data in version.data_versions]
+    models = [version.model_id, *(update.version.model_id for update in version.lineage)]
     about = Q()
     for rows in (
-        DataSet.objects.filter(pk=dataset.pk),
-        Seal.objects.covering(dataset),
-        Calibration.objects.filter(target=calibration.target, dataset_version__dataset=dataset),
+        DataSet.objects.filter(pk__in=datasets),
+        Seal.objects.filter(dataset__in=datasets),
+        Calibration.objects.filter(
+            target=calibration.target, dataset_version__dataset__in=datasets
+        ),
         Line.objects.filter(pk=calibration.line_id),
-        version.model.versions.all(),
+        ModelVersion.objects.filter(model__in=models),
+        Update.objects.filter(dataset_version__dataset__in=datasets),
     ):
         about |= Q(object_type=rows.model._meta.label_lower, object_id__in=rows.values("pk"))
     return Event.objects.filter(about, chain=version.project_id)

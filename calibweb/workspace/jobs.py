@@ -47,7 +47,7 @@ class PackArchive(JobKind):
 
     def commit(self, job: Job, digest: str, /) -> int:
         version = ModelVersion.objects.get(pk=job.params["version"])
-        require_no_seal_since(job.started_at, version.calibration.dataset_version)
+        require_no_seal_since(job.started_at, *version.data_versions)
         archive = Archive.objects.create(
             project=job.project, version=version, digest=digest, created_by=job.user
         )

@@ -13,6 +13,7 @@ from calibweb.accounts.models import User
 from calibweb.audit.models import Event
 from calibweb.audit.services import record
 from calibweb.calibrations.results import require_open
+from calibweb.datasets.models import Seal
 from calibweb.downloads import attachment
 from calibweb.jobs.models import Job, JobQuerySet
 from calibweb.jobs.services import submit
@@ -72,7 +73,8 @@ def start_archive(user: User, version: ModelVersion) -> Job:
 
 def archive_file(user: User, archive: Archive) -> HttpResponseBase:
     version = archive.version
-    seals = version.calibration.dataset_version.dataset.seals.hiding()
+    datasets = [data.dataset_id for data in version.data_versions]
+    seals = Seal.objects.hiding().filter(dataset__in=datasets)
     if seals.filter(created_at__gt=archive.created_at).exists():
         raise PermissionDenied("Values in this archive have been sealed since. Pack a new one.")
     record(user, "version.exported", version, f"downloaded {archive}")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Subquery
+from django.db.models import Exists, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
@@ -46,8 +46,13 @@ def _alarms(user: User) -> Iterator[Task]:
 
 
 def _reviews(user: User) -> Iterator[Task]:
+    theirs = (
+        Q(created_by=user)
+        | Q(sensor_searches__created_by=user)
+        | Q(dataset_version__update__created_by=user)
+    )
     own_trials = Calibration.objects.filter(
-        created_by=user, line=OuterRef("calibration__line"), pk__lte=OuterRef("calibration")
+        theirs, line=OuterRef("calibration__line"), pk__lte=OuterRef("calibration")
     )
     versions = (
         ModelVersion.objects.filter(

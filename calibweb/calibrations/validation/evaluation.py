@@ -9,7 +9,7 @@ from analytics.validation.overlap import overlaps
 from calibweb.calibrations.models import Calibration, Evaluation
 from calibweb.calibrations.results import ClassResults, Results
 from calibweb.calibrations.validation.blocks import Block, Cell, Facts, Note, Table
-from calibweb.datasets.contents import sealed_rows, to_evaluate
+from calibweb.datasets.contents import sealed_rows
 from calibweb.datasets.models import Seal
 from calibweb.ui.numbers import moment, number
 
@@ -39,17 +39,10 @@ def criteria_table(seal: Seal) -> Table:
     return Table(["Criterion", "Required"], "tt", rows, "Acceptance criteria")
 
 
-def samples_evaluated(evaluation: Evaluation) -> int:
-    """Fewer than were sealed, where some were not measured on the calibration's instrument."""
-    calibration = evaluation.calibration
-    table = to_evaluate(evaluation.opening.seal, calibration.dataset_version)[0].table
-    return table["sample"][calibration.plan.covers(table)].nunique()
-
-
 def verdict_blocks(evaluation: Evaluation) -> list[Block]:
     verdicts, opening = evaluation.verdicts, evaluation.opening
     met = sum(verdict["outcome"] == "met" for verdict in verdicts)
-    count = samples_evaluated(evaluation)
+    count = evaluation.spectra.table["sample"].nunique()
     summary = Note(
         f"{met} of {len(verdicts)} acceptance criteria are met on {count:,} sealed samples, in"
         f" evaluation {opening.number} of that set.",

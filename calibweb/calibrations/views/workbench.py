@@ -164,7 +164,7 @@ def _summary(results: Results | ClassResults) -> dict[str, Any]:
     found = calibration.statistics
     sets = {"Cross-validated classes": found["cross_validation"], "Test set": found["test"]}
     return {
-        "tiles": tiles(calibration),
+        "tiles": tiles(calibration, calibration.evaluations.first()),
         "notes": results.notes,
         "newer": later.first(),
         "class_tables": {title: one for title, one in sets.items() if one and "classes" in one},

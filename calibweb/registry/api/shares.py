@@ -27,10 +27,15 @@ class SharedModelSerializer(serializers.ModelSerializer[ModelVersion]):
     target = serializers.CharField(source="calibration.target")
     unit = serializers.CharField(source="calibration.unit")
     lab = serializers.CharField(source="project.lab.name")
+    rmsecv = serializers.FloatField(source="calibration.statistics.rmsecv", allow_null=True)
+    sealed_rmsep = serializers.FloatField(source="evaluation.errors.rmse", allow_null=True)
 
     class Meta:
         model = ModelVersion
-        fields = ["id", "name", "number", "lab", "target", "unit", "purpose", "digest"]
+        fields = [
+            *("id", "name", "number", "lab", "target", "unit", "purpose", "digest"),
+            *("rmsecv", "sealed_rmsep"),
+        ]
 
 
 class SharedFilesSerializer(serializers.Serializer[None]):

@@ -13,7 +13,6 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from calibweb.calibrations import figures
 from calibweb.calibrations.results import ClassResults, Results, results_of
 from calibweb.calibrations.tiles import tiles
-from calibweb.calibrations.validation.evidence import bases, strongest
 from calibweb.calibrations.validation.exclusions import exclusion_section
 from calibweb.calibrations.validation.report import report_context
 from calibweb.calibrations.validation.services import start_report
@@ -123,13 +122,11 @@ def _evidence(version: ModelVersion, results: Results | ClassResults) -> dict[st
     since = corrections.made_since(calibration)
     made = [*corrections.made_before(calibration), *since]
     predicted = results.samples["predicted"]
-    found, sealed = calibration.statistics, None
-    if version.evaluation and isinstance(results, Results):
-        sealed = strongest(bases(results, version.evaluation)).assessment.errors
+    found, sealed = calibration.statistics, version.evaluation and version.evaluation.errors
     return {
         "sealed": sealed,
         "typical_error": sealed.rmse if sealed else found.get("rmsep") or found.get("rmsecv"),
-        "tiles": tiles(calibration, sealed),
+        "tiles": tiles(calibration, version.evaluation),
         "points": points(version, results),
         "plot": next(iter(figures.workbench_plots(results).values())),
         "assurance": getattr(calibration.fitted, "assurance", None),
@@ -139,5 +136,5 @@ def _evidence(version: ModelVersion, results: Results | ClassResults) -> dict[st
         ],
         "correction_count": len(made),
         "comparison": comparison.with_version_in_use(version, results),
-        "remedy": comparison.remedy_of(calibration),
+        "remedy": comparison.remedy_of(version),
     }

@@ -60,6 +60,7 @@ def test_an_entry_recomputes_exactly_and_its_refits_say_that_they_follow_a_searc
     assert "follows a search" not in " ".join(Results(entry).notes)
     refit = make_calibration({"model": {"kind": "pls"}}, parent=entry)
     assert f"follows a search of {entry.recipe['searched']}" in " ".join(Results(refit).notes)
+    assert refit.statistics["search_rmsecv"] == entry.statistics["rmsecv"]
 
 
 def test_the_page_shows_the_short_list_and_the_suspect(

@@ -31,7 +31,7 @@ def routes(world):
     )
     submission = {"name": "New", "purpose": "Screening"}
     reason, text = {"reason": "Drift"}, {"text": "Noted"}
-    signing = {"meaning": "return", "digest": waiting.digest}
+    signing = {"meaning": "return", "digest": waiting.digest, "comment": "Why?"}
     files = {"files": [("new.csv", write_spectra(labelled_mixtures(4)))]}
     receiver = {"outsider"}
     return [

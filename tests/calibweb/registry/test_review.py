@@ -1,9 +1,11 @@
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
+from analytics.selection.search import Search
 from calibweb.audit.models import Event
-from calibweb.calibrations.models import Calibration
+from calibweb.calibrations.models import Calibration, SensorSearch
 from calibweb.calibrations.results import results_of
+from calibweb.calibrations.services import apply_sensor_search, start_sensor_search
 from calibweb.datasets.services.edits import Correction, correct
 from calibweb.datasets.services.seals import seal_samples
 from calibweb.projects.models import Notification, Role
@@ -97,6 +99,16 @@ def test_whoever_built_or_submitted_cannot_approve(owner, analyst, make_calibrat
         version = review.submit(submitter, calibration, "Assay", "Release")
         with pytest.raises(PermissionDenied, match="built or submitted"):
             approve(owner, version)
+    assert "review" not in tasks(owner)
+
+
+def test_whoever_searched_for_its_sensors_cannot_approve(owner, analyst, calibration, finish):
+    search = SensorSearch.objects.get(
+        pk=finish(start_sensor_search(owner, calibration, Search(intervals=2)))
+    )
+    chosen = Calibration.objects.get(pk=finish(apply_sensor_search(analyst, search)))
+    with pytest.raises(PermissionDenied, match="built or submitted"):
+        approve(owner, review.submit(analyst, chosen, "Assay", "Release"))
     assert "review" not in tasks(owner)
 
 

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+from django.urls import reverse
 
+from calibweb.datasets.services.edits import Correction, correct
 from calibweb.datasets.services.seals import unseal
 from calibweb.projects.models import Role
 from calibweb.registry.models import Meaning
-from calibweb.registry.services import review
+from calibweb.registry.services import comments, review
 from calibweb.ui.glossary import GLOSSARY
 from tests.fixtures.datasets import SEALED_SAMPLES, labelled_mixtures
+from tests.fixtures.people import PASSWORD
 
 
 @pytest.fixture
@@ -23,6 +26,8 @@ def test_the_error_that_a_reviewer_reads_is_that_of_the_sealed_set(page, analyst
     assert shown.context["typical_error"] == rmsep
     assert {tile.label: tile.value for tile in shown.context["tiles"]}["RMSEP"] == rmsep
     assert shown.text.count(GLOSSARY["RMSEP"]) == 2  # the criterion, and the tile
+    workbench = page(evaluation.calibration).context["tiles"]
+    assert {tile.label: tile.value for tile in workbench}["RMSEP"] == rmsep
 
 
 def test_a_set_that_was_unsealed_is_to_be_weighed(page, analyst, seal, make_calibration):
@@ -44,3 +49,26 @@ def test_a_version_that_nobody_can_approve_says_so(page, project, reviewer, subm
     assert "add a reviewer" not in page(submitted).text
     project.memberships.filter(role__in=[Role.OWNER, Role.REVIEWER]).update(role=Role.ANALYST)
     assert "add a reviewer" in page(submitted).text
+
+
+def test_the_page_wants_a_reason_for_a_return_and_the_workbench_shows_it(
+    signed_in, analyst, reviewer, submitted
+):
+    comments.comment(reviewer, submitted, "Why so few batches?")
+    client, url = signed_in(reviewer), reverse("registry:sign", args=[submitted.pk])
+    form = {"meaning": "return", "digest": submitted.digest}
+    form |= {"username": "reviewer", "password": PASSWORD}
+    assert "Say why" in client.post(url, form).text
+    assert client.post(url, form | {"comment": "Widen the range"}).status_code == 302
+    shown = signed_in(analyst).get(submitted.calibration.get_absolute_url()).text
+    assert "Widen the range" in shown
+    assert "Why so few batches?" in shown
+
+
+def test_a_correction_counts_once_however_many_spectra_its_sample_has(
+    page, analyst, make_version, make_calibration
+):
+    data = make_version(labelled_mixtures()[[*range(40), 0]])
+    data = correct(analyst, data, [Correction("c1", "0.5", sample="S1")], "Mistyped")
+    shown = page(review.submit(analyst, make_calibration(version=data), "Assay", "Release"))
+    assert "1 value corrected before" in shown.text

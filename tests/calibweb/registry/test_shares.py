@@ -36,6 +36,16 @@ def test_a_receiver_predicts_and_sees_nothing_else(api, analyst, outsider, other
     assert predict().status_code == 404
 
 
+def test_a_receiver_sees_the_error_on_the_sealed_set(
+    api, signed_in, analyst, outsider, other_project, evaluation, make_approved
+):
+    version = make_approved(evaluation.calibration)
+    share = shares.share_version(analyst, version, to_lab=other_project.lab)
+    (found,) = api(outsider, project=other_project).get("/api/v1/shared-models/").json()["results"]
+    assert found["sealed_rmsep"] == pytest.approx(evaluation.verdicts[0]["found"])
+    assert "on 10 sealed spectra" in signed_in(outsider).get(share.get_absolute_url()).text
+
+
 def test_only_an_approved_version_is_shared(analyst, other_project, submitted):
     with pytest.raises(ValidationError, match="cannot be shared"):
         shares.share_version(analyst, submitted, to_lab=other_project.lab)

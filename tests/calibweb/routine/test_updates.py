@@ -1,22 +1,29 @@
+import io
+import zipfile
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.urls import reverse
 
 from analytics import Column, Spectra
 from calibweb.calibrations.exports import coefficients
 from calibweb.calibrations.models import Calibration
+from calibweb.calibrations.results import Results
 from calibweb.calibrations.tabs import TABS
 from calibweb.datasets.contents import table_for_showing
+from calibweb.datasets.services.edits import Correction, correct
 from calibweb.datasets.services.seals import seal_samples
 from calibweb.datasets.services.shares import share_version
+from calibweb.registry.points import points
 from calibweb.registry.services import review, use
 from calibweb.registry.services.checks import start_recomputation
 from calibweb.routine.models import Update
 from calibweb.routine.services import updates
+from calibweb.workspace.archive import write_archive
+from calibweb.workspace.impact import impacts
 from tests.fixtures.datasets import CRITERIA, SEALED_SAMPLES, labelled_mixtures
 from tests.fixtures.registry import approve
 from tests.fixtures.routine import new_samples
@@ -161,3 +168,25 @@ def test_a_remedy_for_one_instrument_does_not_replace_a_remedy_for_all(
     assert second.line.name == "Assay on B"
     assert second.plan.recipe.summary().endswith("PLS (remedy: Bias)")
     assert str(second.dataset_version) == "Update of Assay for B, version 1"
+
+
+def test_a_remedy_keeps_the_people_files_and_corrections_of_what_it_copied(
+    owner, analyst, version, in_use, make_version, remedied, monkeypatch
+):
+    new = make_version(with_gain(new_samples(4)))
+    remedy = review.submit(analyst, remedied(in_use, owner, dataset_version=new), "Assay", "Use")
+    with pytest.raises(PermissionDenied, match="built or submitted"):
+        approve(owner, remedy)
+
+    monkeypatch.setattr("calibweb.workspace.archive.document", lambda *given: None)
+    monkeypatch.setattr("calibweb.workspace.archive.pdf", lambda document: b"")
+    write_archive(analyst, remedy, packed := io.BytesIO())
+    archive = zipfile.ZipFile(packed)
+    assert sum(name.startswith("raw/") for name in archive.namelist()) == 2
+    assert b"update.compared" in archive.read("trail.csv")
+
+    for data in (version, new):
+        corrected = correct(analyst, data, [Correction("c1", "9", row=0)], "Mistyped")
+        assert remedy.calibration in [one.calibration for one in impacts(analyst, corrected)]
+    findings = [one.finding for one in points(remedy, Results(remedy.calibration))]
+    assert "2 values corrected since" in " ".join(findings)
