@@ -173,7 +173,7 @@ def test_a_remedy_for_one_instrument_does_not_replace_a_remedy_for_all(
 def test_a_remedy_keeps_the_people_files_and_corrections_of_what_it_copied(
     owner, analyst, version, in_use, make_version, remedied, monkeypatch
 ):
-    new = make_version(with_gain(new_samples(4)))
+    new = make_version(with_gain(labelled_mixtures()[:4]))
     remedy = review.submit(analyst, remedied(in_use, owner, dataset_version=new), "Assay", "Use")
     with pytest.raises(PermissionDenied, match="built or submitted"):
         approve(owner, remedy)
