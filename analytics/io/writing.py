@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import zipfile
 from collections.abc import Iterator
 from itertools import chain
 from types import SimpleNamespace
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 from pydantic_core import to_json
 
-from analytics.arrays import Array
+from analytics.arrays import Array, Mask
 from analytics.errors import InputError
 from analytics.spectra import Spectra
 
@@ -27,6 +28,7 @@ CONTENT_TYPES = {
 
 _FORMULA = re.compile(r"'*[\s]*[-=+@]|[\t\r]")
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+_ZIP32_CELLS = 35_000_000  # at up to 55 bytes each, in 2 GB
 
 
 def write_table(table: pd.DataFrame, kind: TableFormat = "csv") -> bytes:
@@ -76,10 +78,14 @@ def _csv(header: list[object], table: pd.DataFrame, values: Array) -> bytes:
     stream = io.BytesIO()
     stream.write(lines[0].encode("utf-8" if all(map(str.isascii, lines)) else "utf-8-sig"))
     for line, numbers in zip(lines[1:], values, strict=True):
-        # JSON has the same shortest exact digits as `repr`, and finds them many times as fast.
-        cells = to_json(numbers.tolist())[1:-1].replace(b"NaN", b"").replace(b"Infinity", b"inf")
+        cells = _digits(numbers).replace(b"NaN", b"").replace(b"Infinity", b"inf")
         stream.write(b"%s,%s\r\n" % (line[:-2].encode(), cells) if len(numbers) else line.encode())
     return stream.getvalue()
+
+
+def _digits(numbers: Array) -> bytes:
+    """JSON has the same shortest exact digits as `repr`, and finds them many times as fast."""
+    return to_json(numbers.tolist())[1:-1]
 
 
 def _guarded(cell: object) -> object:
@@ -102,15 +108,43 @@ def _workbook(header: list[object], table: pd.DataFrame, values: Array) -> bytes
             f"An Excel sheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns, and this"
             f" table has {count + 1:,} of {len(header):,}. Export it as CSV."
         )
-    stream = io.BytesIO()
+    stream, whole = io.BytesIO(), np.isfinite(values).all(axis=1)
     with Workbook(stream, {"constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
-        rows = (cells + more.tolist() for cells, more in zip(_rows(table), values, strict=True))
+        rows = (
+            cells + ([] if whole[n] else values[n].tolist()) for n, cells in enumerate(_rows(table))
+        )
         for number, row in enumerate(chain([list(map(_plain, header))], rows)):
             for column, cell in enumerate(row):
                 if isinstance(cell, int | float) and math.isfinite(cell):
                     sheet.write_number(number, column, _Exact(cell))
                 elif not pd.isna(cell):
                     sheet.write_string(number, column, str(cell))
+    return _with_values(stream, values, whole, table.shape[1]) if values.size else stream.getvalue()
+
+
+def _with_values(workbook: io.BytesIO, values: Array, rows: Mask, first_column: int) -> bytes:
+    """Add these rows of numbers as XlsxWriter would, but a row at a time, not a cell."""
+    from xlsxwriter.utility import xl_col_to_name
+
+    letters = map(xl_col_to_name, range(first_column, first_column + values.shape[1]))
+    blank = "".join(f'<c r="{letter}#"><v>%s</v></c>' for letter in letters).encode()
+    stream = io.BytesIO()
+    with (
+        zipfile.ZipFile(workbook) as old,
+        zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
+    ):
+        for name in old.namelist():
+            *lines, rest = old.read(name).split(b"</row>")
+            # Not every spreadsheet program reads ZIP64, so it is kept for when it is needed.
+            with new.open(
+                name, "w", force_zip64=bool(lines) and values.size > _ZIP32_CELLS
+            ) as part:
+                for number, line in enumerate(lines):
+                    if number and rows[number - 1]:
+                        cells = tuple(_digits(values[number - 1]).split(b","))
+                        line += blank.replace(b"#", b"%d" % (number + 1)) % cells
+                    part.write(line + b"</row>")
+                part.write(rest)
     return stream.getvalue()

@@ -50,6 +50,18 @@ def test_text_never_becomes_a_formula():
     assert b"=1+1" in sheet
 
 
+def test_spectra_give_the_same_sheet_as_a_table_of_their_numbers():
+    values = np.random.default_rng(0).uniform(0.1, 9, (4, 30))
+    values[2, 5] = np.nan
+    spectra = Spectra(values, np.arange(30), {"sample": ["</row>", "b", "c", "d"], "x": np.nan})
+    table = pd.concat([spectra.table, pd.DataFrame(values)], axis=1)
+    ours, plain = (
+        zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml")
+        for content in (write_spectra(spectra, "xlsx"), write_table(table, "xlsx"))
+    )
+    assert ours == plain
+
+
 def test_text_cannot_add_records_to_a_jcamp_file():
     table = pd.DataFrame({"sample": ["a\n##YFACTOR=9 $$ b"]})
     again = read(write_spectra(Spectra([[1, 2]], table=table), "jdx"))
