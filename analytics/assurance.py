@@ -100,5 +100,6 @@ def held_out_readings(trial: Trial, setting: float, progress: Progress) -> Readi
         return pipeline.read_treated(withheld).columns
 
     folds = trial.folds.merged(MOST_REFITS)
-    columns = trial.completed(folds, np.full((len(folds.rows), 4), np.nan), read, progress)
+    columns = trial.recipe.model.read_folds(trial.rescaled, trial.whole, setting, folds)
+    columns = trial.completed(folds, columns, read, progress)
     return Readings.from_columns(trial.spread(folds, columns))

@@ -61,10 +61,6 @@ class Relevance:
             posterior = Posterior(kernel, posterior.references, posterior.doubted())
         return type(self)(self.x, self.centre, weights, posterior, self.focus + 1)
 
-    @property
-    def coefficients(self) -> Array:
-        return self.weights * (self.posterior.duals @ self.x)
-
 
 def roughness(values: Array) -> Array:
     """(p,): in proportion to the variance of the noise, which changes from point to point."""

@@ -197,6 +197,12 @@ class Model(Method):
         """The same where steps learn. Only `spectra` shows what each fold makes of the rows."""
         return np.full((len(folds.rows), len(settings)), np.nan)
 
+    def read_folds(
+        self, spectra: Rescaled | None, training: Training, setting: float, folds: Folds
+    ) -> Array:
+        """(entries, 4): a pipeline's readings in all folds at once, or NaN to have it fitted."""
+        return np.full((len(folds.rows), 4), np.nan)
+
     def setting_of(self, fit: Fit, asked: float) -> float:
         """The setting that the fit really has."""
         return float(asked)

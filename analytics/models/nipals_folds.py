@@ -4,64 +4,95 @@ Scores are found for every row, and made orthogonal over each fold's training ro
 withheld rows come along. A fold that runs out of rank is left NaN, to be refitted alone.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from analytics.arrays import Array
 from analytics.validation.folds import Folds
-from analytics.validation.rescaled import FoldSpectra, Rescaled
+from analytics.validation.rescaled import Rescaled
 
 MEMORY = 2_000_000  # numbers that a block of folds may hold
 FEWEST_FOLDS = 32  # in a block; with fewer, reading the spectra takes longer than multiplying
 RESOLUTION = 1e-14  # the least share of the spectra's sum of squares that a score may have
+CONVERGED = 1e-10  # the share of the first covariances at which a weight is mostly rounding
 
 
 def predict_targets(spectra: Rescaled, targets: Array, folds: Folds, components: int) -> Array:
     """(entries, targets, components), for `targets` (targets, n) that share their scores."""
+    with np.errstate(all="ignore"):
+        parts = [block.predictions() for block in _solved(spectra, targets, folds, components)]
+    return np.concatenate(parts).take(np.arange(components), axis=2, mode="clip")
+
+
+def read_withheld(spectra: Rescaled, y: Array, folds: Folds, components: int) -> Array:
+    """(entries, 4): the value, leverage, T² and Q of each withheld row."""
+    with np.errstate(all="ignore"):
+        parts = [block.readings() for block in _solved(spectra, y[None], folds, components)]
+    return np.concatenate(parts)
+
+
+class _Block:
+    """The PLS models of some folds. Their scores have the length 1 over the training rows."""
+
+    def __init__(self, rescaled: Rescaled, targets: Array, folds: Folds, components: int) -> None:
+        kept, (n, p) = folds.weights(), rescaled.values.shape
+        self.spectra = spectra = rescaled.in_folds(kept)
+        self.folds, self.own = folds, np.repeat(np.arange(len(folds)), folds.sizes)
+        self.means = kept @ targets.T / spectra.counts  # (folds, targets)
+        residuals = (targets - self.means[:, :, None]) * kept[:, None]
+        covariances = np.stack([spectra.sums(one) for one in residuals.swapaxes(0, 1)], axis=1)
+        weights, self.loadings, scores = (
+            np.empty((components, len(folds), size)).swapaxes(0, 1) for size in (p, p, n)
+        )
+        self.y_loadings = np.empty((len(folds), len(targets), components))
+        self.lengths = np.empty((len(folds), components))  # of the weights
+        for a in range(components):
+            weight = _strongest(covariances)
+            weight = weight - np.vecmat(np.matvec(weights[:, :a], weight), weights[:, :a])
+            self.lengths[:, a] = np.sqrt(np.vecdot(weight, weight))
+            weights[:, a] = weight / self.lengths[:, a, None]
+            score = spectra.scores(weights[:, a])
+            for _ in range(2):  # the second pass removes what rounding left
+                score -= np.vecmat(np.matvec(scores[:, :a], score * kept), scores[:, :a])
+            squares = np.vecdot(score * kept, score)[:, None]
+            going = a < spectra.counts - 1  # a smaller fold has fewer components
+            self.means[(going & ~(squares > RESOLUTION * rescaled.trace))[:, 0]] = np.nan
+            scores[:, a] = np.where(going, score / np.sqrt(squares), 0)
+            self.y_loadings[:, :, a] = np.matvec(residuals, scores[:, a])
+            self.loadings[:, a] = spectra.sums(scores[:, a] * kept)
+            covariances -= self.y_loadings[:, :, a, None] * self.loadings[:, a, None]
+        self.scores = scores[self.own, :, folds.rows]  # (entries, components)
+
+    def predictions(self) -> Array:
+        steps = self.y_loadings[self.own] * self.scores[:, None]
+        return steps.cumsum(axis=2) + self.means[self.own, :, None]
+
+    def readings(self) -> Array:
+        counts, q = self.spectra.counts[self.own, 0], np.empty(len(self.own))
+        for fold, entries in enumerate(self.folds):
+            residuals = self.spectra.rows(fold, self.folds.rows[entries])
+            residuals -= self.scores[entries] @ self.loadings[fold]
+            q[entries] = np.vecdot(residuals, residuals)
+        # A component after convergence moves no prediction, but it would move the distances.
+        distinct = (self.lengths > CONVERGED * self.lengths[:, :1]).all(axis=1)
+        values = np.where(distinct[self.own], self.predictions()[:, 0, -1], np.nan)
+        reach = np.vecdot(self.scores, self.scores)
+        return np.column_stack([values, reach + 1 / counts, reach * (counts - 1), q])
+
+
+def _solved(spectra: Rescaled, targets: Array, folds: Folds, components: int) -> Iterator[_Block]:
     n, p = spectra.values.shape
     most = max(min(components, p, n - int(folds.sizes.min()) - 1), 1)
-    if 1.5 * n < p and n < 2 * len(folds) * most:
+    if n * p < len(folds) * most * (p - n):
         spectra = spectra.narrowed()
     size = max(MEMORY // ((most + len(targets)) * sum(spectra.values.shape)), FEWEST_FOLDS)
-    with np.errstate(all="ignore"):
-        predictions = [
-            _predict(spectra.in_folds(block.weights()), targets, block, most, spectra.trace)
-            for block in folds.blocks(size)
-        ]
-    return np.concatenate(predictions).take(np.arange(components), axis=2, mode="clip")
-
-
-def _predict(
-    spectra: FoldSpectra, targets: Array, folds: Folds, components: int, trace: float
-) -> Array:
-    kept, (n, p) = spectra.kept, spectra.x.shape
-    means = kept @ targets.T / spectra.counts  # (folds, targets)
-    residuals = (targets - means[:, :, None]) * kept[:, None]
-    covariances = np.stack([spectra.sums(one) for one in residuals.swapaxes(0, 1)], axis=1)
-    weights, scores = (np.empty((components, len(kept), m)).swapaxes(0, 1) for m in (p, n))
-    y_loadings = np.empty((len(kept), len(targets), components))
-    trusted = np.isfinite(covariances).all(axis=(1, 2))
-    for a in range(components):
-        weight = _strongest(np.nan_to_num(covariances, copy=False))
-        weight = weight - np.vecmat(np.matvec(weights[:, :a], weight), weights[:, :a])
-        weights[:, a] = weight / np.sqrt(np.vecdot(weight, weight))[:, None]
-        score = spectra.scores(weights[:, a])
-        for _ in range(2):  # the second pass removes what rounding left
-            score -= np.vecmat(np.matvec(scores[:, :a], score * kept), scores[:, :a])
-        squares = np.vecdot(score * kept, score)
-        going = a < spectra.counts[:, 0] - 1  # a smaller fold has fewer components
-        trusted &= (squares > RESOLUTION * trace) | ~going
-        scores[:, a] = np.where(going[:, None], score / np.sqrt(squares)[:, None], 0)
-        y_loadings[:, :, a] = np.matvec(residuals, scores[:, a])
-        covariances -= y_loadings[:, :, a, None] * spectra.sums(scores[:, a] * kept)[:, None]
-
-    means[~trusted] = np.nan
-    own = np.repeat(np.arange(len(folds)), folds.sizes)
-    steps = y_loadings[own] * scores[own, :, folds.rows][:, None]
-    return steps.cumsum(axis=2) + means[own, :, None]
+    return (_Block(spectra, targets, block, most) for block in folds.blocks(size))
 
 
 def _strongest(covariances: Array) -> Array:
     """For each fold, the mix of the targets' covariances with the spectra that is longest."""
     if covariances.shape[1] == 1:
         return covariances[:, 0]
-    return np.vecmat(np.linalg.eigh(covariances @ covariances.mT)[1][:, :, -1], covariances)
+    products = np.nan_to_num(covariances @ covariances.mT)
+    return np.vecmat(np.linalg.eigh(products)[1][:, :, -1], covariances)

@@ -6,7 +6,7 @@ from analytics.arrays import Array
 from analytics.linear_algebra import centred, rounding_level
 from analytics.models.latent import LatentFit, LatentModel, latent_fit
 from analytics.models.model import Training
-from analytics.models.nipals_folds import predict_targets
+from analytics.models.nipals_folds import predict_targets, read_withheld
 from analytics.models.pls_folds import predict_all_folds
 from analytics.subspace import Subspace
 from analytics.validation.folds import Folds
@@ -33,6 +33,13 @@ class PLS(LatentModel):
         if not self.centre:
             return super().predict_rescaled(spectra, training, settings, folds)
         return predict_targets(spectra, training.y[None], folds, len(settings))[:, 0]
+
+    def read_folds(
+        self, spectra: Rescaled | None, training: Training, setting: float, folds: Folds
+    ) -> Array:
+        if not (spectra and self.centre):
+            return super().read_folds(spectra, training, setting, folds)
+        return read_withheld(spectra, training.y, folds, int(setting))
 
 
 def fit_pls(values: Array, y: Array, components: int, centre: bool = True) -> LatentFit:

@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from analytics.arrays import Array
+from analytics.arrays import Array, Indices
 from analytics.linear_algebra import centred
 from analytics.preprocessing.autoscale import Autoscale
 from analytics.preprocessing.centre import Centre
@@ -54,6 +54,20 @@ class FoldSpectra:
             sums += np.outer(np.vecdot(weights, self.gains - 1), self.mean)
         return sums if self.scales is None else sums * self.scales
 
+    def rows(self, fold: int, rows: Indices) -> Array:
+        """Some rows as that fold has them."""
+        x, shares = self.x[rows], self.kept[fold] / self.counts[fold]
+        if self.gains is not None:
+            gains = self.gains[fold]
+            x *= gains[rows, None]
+            x += np.outer(gains[rows] - 1 - shares @ (gains - 1), self.mean)
+        x -= self._centres[fold]
+        return x if self.scales is None else x * self.scales[fold]
+
+    @cached_property
+    def _centres(self) -> Array:
+        return (self.kept if self.gains is None else self.kept * self.gains) @ self.x / self.counts
+
 
 @dataclass(frozen=True)
 class Rescaled:
@@ -80,10 +94,10 @@ class Rescaled:
         return cls(spectra.values, shapes, autoscaled)
 
     def narrowed(self) -> Self:
-        """With no more columns than rows, and the same products of rows, where scales allow."""
-        shapes = None if self.shapes is None else _coordinates(self.shapes)
-        values = self.values if self.autoscaled else _coordinates(self.values)
-        return replace(self, values=values, shapes=shapes)
+        """Wide rows in n columns, with their products kept, unless the points get scales."""
+        if self.autoscaled:
+            return self
+        return replace(self, values=np.asarray(np.linalg.qr(self.values.T, "r")).T.copy())
 
     def in_folds(self, kept: Array) -> FoldSpectra:
         spectra = FoldSpectra(*self._centred, kept)
@@ -125,8 +139,3 @@ def _multiples(shapes: Array, kept: Array) -> Array:
     """(folds, n): each shape as a multiple of the fold's mean shape."""
     means = kept @ shapes / kept.sum(axis=1, keepdims=True)
     return means @ shapes.T / np.vecdot(means, means)[:, None]
-
-
-def _coordinates(values: Array) -> Array:
-    wide = len(values) < values.shape[1]
-    return np.asarray(np.linalg.qr(values.T, "r")).T.copy() if wide else values

@@ -67,7 +67,7 @@ class Trial:
         """Whether some preprocessing must be refitted in each fold."""
         return len(self.shared_chain.steps) < len(self.recipe.steps)
 
-    @property
+    @cached_property
     def rescaled(self) -> Rescaled | None:
         """The spectra of every fold, if they can be had without refitting the steps."""
         return Rescaled.of(self.shared, self.recipe.steps[len(self.shared_chain.steps) :])

@@ -1,5 +1,7 @@
 """The routes that treat all folds at once, against refitting each fold."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,12 +10,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from analytics import Recipe, Spectra, cross_validate
+from analytics.assurance import held_out_readings
+from analytics.progress import unwatched
 from analytics.validation.cross_validation import run
 from analytics.validation.trial import Trial
 from tests.reference_data import data_set
 from tests.simulation import mixtures
 
 RECIPES = [
+    "pls",
     "pcr",
     "msc pls",
     "autoscale pls",
@@ -35,6 +40,12 @@ def trial_of(spectra, target, name, validation, components=20):
     return Trial.of(spectra, target, recipe)
 
 
+def refitted_readings(trial, components):
+    refitting = replace(trial)
+    vars(refitting)["rescaled"] = None
+    return held_out_readings(refitting, components, unwatched).columns
+
+
 @every_recipe
 @pytest.mark.parametrize("validation", SCHEMES)
 @pytest.mark.parametrize(("points", "replicates"), [(15, 1), (15, 2), (90, 1), (90, 2)])
@@ -46,6 +57,16 @@ def test_ordinary_data_need_no_refit_and_agree_with_one(
     expected = run(trial, fast=False).predictions
     monkeypatch.delattr(Trial, "fold")
     assert_allclose(run(trial).predictions, expected, 0, 1e-9)
+
+
+@pytest.mark.parametrize("name", ["pls", "msc pls", "emsc autoscale pls"])
+@pytest.mark.parametrize("validation", SCHEMES)
+@pytest.mark.parametrize("points", [15, 90])
+def test_held_out_distances_need_no_refit_and_agree_with_one(name, validation, points, monkeypatch):
+    trial = trial_of(mixtures(15, points, replicates=2)[1:], "c1", name, validation)
+    expected = refitted_readings(trial, 6)
+    monkeypatch.delattr(Trial, "fold")
+    assert_allclose(held_out_readings(trial, 6, unwatched).columns, expected, 1e-8, 1e-12)
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)
@@ -71,6 +92,8 @@ def test_degenerate_data_give_the_same_result_either_way(
     table = pd.DataFrame(random.standard_normal((samples, 2)), columns=["y", "z"])
     trial = trial_of(Spectra(values * scale, table=table), "y", name, validation)
     assert_allclose(run(trial).predictions, run(trial, fast=False).predictions, 1e-6, 1e-7)
+    found, expected = held_out_readings(trial, 9, unwatched), refitted_readings(trial, 9)
+    assert_allclose(found.columns, expected, 1e-5, 1e-7 * max(1, scale**2))
 
 
 @pytest.mark.parametrize("name", ["msc snv pls", "autoscale savgol pls", "centre msc pls"])
@@ -103,3 +126,6 @@ def test_pcr_of_a_designed_set_with_equal_components_agrees_with_refitting():
 def test_digits_are_kept_on_collinear_real_spectra(name):
     trial = trial_of(data_set("tecator")[:70], "fat", name, {"kind": "loo"})
     assert_allclose(run(trial).predictions, run(trial, fast=False).predictions, 0, 1e-6)
+    assert_allclose(
+        held_out_readings(trial, 20, unwatched).columns, refitted_readings(trial, 20), 1e-6
+    )
