@@ -4,15 +4,20 @@ import time
 from typing import Any
 from urllib.parse import urlsplit
 
+from allauth.mfa.utils import is_mfa_enabled
 from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest
+from django.http import HttpRequest, JsonResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
 LAST_SEEN = "last_seen"
 SAVE_EVERY = 30  # seconds; saving the session on each request would make every read a write
+ON_THE_WAY = {"mfa_activate_totp", "account_reauthenticate", "account_logout"}
+SET_IT_UP = "This installation requires a second factor. Set one up to go on."
 
 
 class SignInMiddleware(LoginRequiredMiddleware):
@@ -30,9 +35,27 @@ class SignInMiddleware(LoginRequiredMiddleware):
         elif idle > SAVE_EVERY:
             request.session[LAST_SEEN] = now
 
+    def process_view(self, request: HttpRequest, *view: Any) -> Any:
+        assert request.resolver_match
+        if request.resolver_match.view_name in ON_THE_WAY or not _lacks_second_factor(request.user):
+            return super().process_view(request, *view)
+        if request.path.startswith("/api/"):
+            body = {"code": "permission_denied", "detail": SET_IT_UP, "fields": {}}
+            return JsonResponse(body, status=403)
+        if not messages.get_messages(request):
+            messages.info(request, SET_IT_UP)
+        answer = HttpResponseClientRedirect if "HX-Request" in request.headers else redirect
+        return answer(reverse("mfa_activate_totp"))
+
     def handle_no_permission(self, request: HttpRequest, view_func: object) -> Any:
         if page := request.headers.get("HX-Current-URL"):
             # htmx would swap the sign-in page into a corner of this one.
             address = urlsplit(page)._replace(scheme="", netloc="").geturl()
             return HttpResponseClientRedirect(redirect_to_login(address).url)
         return redirect_to_login(request.get_full_path())
+
+
+def _lacks_second_factor(user: Any) -> bool:
+    """An account without a password has only single sign-on, whose provider asks for its own."""
+    required = settings.REQUIRE_SECOND_FACTOR and user.is_authenticated
+    return required and user.has_usable_password() and not is_mfa_enabled(user)

@@ -1,6 +1,7 @@
 """Signing in, e-mail and the REST API."""
 
 from .environment import env
+from .jobs import REDIS_URL
 
 ACCESS_APPS = [
     "allauth",
@@ -44,12 +45,13 @@ ACCOUNT_SESSION_REMEMBER = False
 # A whole lab may share one address, so the tight limit is the one on each account.
 ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "30/m/ip,5/5m/key"}
 # The limits are counted here. At the default of 300 entries, new names would push old ones out.
-CACHES = {
-    "default": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
+_local = {
+    "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+    "OPTIONS": {"MAX_ENTRIES": 100_000},
 }
+_shared = {"BACKEND": "calibweb.accounts.cache.SharedCache", "LOCATION": REDIS_URL}
+CACHES = {"default": _shared if REDIS_URL else _local, "local": _local}
+REQUIRE_SECOND_FACTOR = env.bool("CALIBWEB_REQUIRE_SECOND_FACTOR", False)
 MFA_TOTP_ISSUER = "CalibWeb"
 MFA_TOTP_TOLERANCE = 1
 MFA_ALLOW_UNVERIFIED_EMAIL = True

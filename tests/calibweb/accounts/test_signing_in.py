@@ -3,6 +3,7 @@ import time
 
 import pytest
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from django.core.cache import caches
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.test import Client
 
@@ -184,6 +185,34 @@ def test_a_second_factor_is_asked_for_until_the_server_removes_it(client, analys
 
     services.issue_reset_link("analyst", "Lost the phone", remove_second_factor=True)
     assert sign_in(Client(), "analyst").url == "/"
+
+
+def test_a_required_second_factor_comes_before_everything_else(client, api, analyst, settings):
+    settings.REQUIRE_SECOND_FACTOR = True
+    sign_in(client, "analyst")
+    assert client.get("/api/v1/me/").status_code == 403
+    assert api(analyst).get("/api/v1/projects/").status_code == 200
+    client.get("/projects/")
+    client.post("/accounts/reauthenticate/", {"password": PASSWORD})
+    page = client.get("/", follow=True).text
+    assert page.count("requires a second factor") == 1
+    secret = re.search(r"<code>(\w+)</code>", page)[1]
+    code = format_hotp_value(hotp_value(secret, int(time.time()) // 30))
+    client.post("/accounts/2fa/activate/", {"code": code})
+    assert is_signed_in(client)
+
+
+def test_web_processes_count_failures_together_and_alone_without_redis(
+    client, analyst, settings, redis_server
+):
+    shared = {"BACKEND": "calibweb.accounts.cache.SharedCache", "LOCATION": redis_server.url}
+    settings.CACHES = settings.CACHES | {"default": shared}
+    for _ in range(5):
+        sign_in(client, "analyst", "wrong")
+        caches["local"].clear()  # as if each went to another process
+    assert "Too many" in sign_in(client, "analyst").text
+    redis_server.stop()
+    assert sign_in(client, "analyst").url == "/"
 
 
 @pytest.fixture

@@ -1,0 +1,35 @@
+"""Where failed attempts are counted, for all web processes together."""
+
+import json
+from typing import Any
+
+from django.core.cache import caches
+from django.core.cache.backends.redis import RedisCache
+from redis import RedisError
+
+
+class SharedCache(RedisCache):
+    """While Redis is down each process counts for itself, so that people can still sign in."""
+
+    def __init__(self, server: str, params: dict[str, Any]) -> None:
+        # Unpickling would let whoever can write to Redis run code that reads the audit key.
+        options = {"serializer": json, "socket_timeout": 1, "socket_connect_timeout": 1}
+        super().__init__(server, params | {"OPTIONS": options})
+
+    def get(self, *args: Any, **kwargs: Any) -> Any:
+        return self._either("get", *args, **kwargs)
+
+    def set(self, *args: Any, **kwargs: Any) -> Any:
+        return self._either("set", *args, **kwargs)
+
+    def add(self, *args: Any, **kwargs: Any) -> Any:
+        return self._either("add", *args, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> Any:
+        return self._either("delete", *args, **kwargs)
+
+    def _either(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return getattr(super(), method)(*args, **kwargs)
+        except RedisError:
+            return getattr(caches["local"], method)(*args, **kwargs)
