@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import Field
 
 from analytics.arrays import Array, Indices, Mask
-from analytics.declaration import ColumnName
+from analytics.declaration import ColumnName, Declaration
 from analytics.errors import InputError
 from analytics.exhibits import Exhibit, Fact
 from analytics.labels import instrument_key, labels, places
@@ -15,7 +15,7 @@ from analytics.models.ensemble import models_except
 from analytics.models.model import Fit, Model, Training
 from analytics.spectra import Spectra
 from analytics.subspace import Subspace
-from analytics.transfer.remedies import REMEDIES, Cure, RemedyName, Situation
+from analytics.transfer.remedies import REMEDIES, Cure, RemedyName, Situation, part
 from analytics.transfer.standardisation import Standardisation
 from analytics.validation.folds import Folds
 from analytics.validation.schemes import Scheme
@@ -36,6 +36,7 @@ class UpdatedFit(Fit):
     mapping: Standardisation | None
     slope: float
     intercept: float
+    exempt: Sequence[str] = ()  # the instruments to which `before` gives a remedy of their own
 
     @property
     def linear(self) -> bool:
@@ -63,12 +64,16 @@ class UpdatedFit(Fit):
 
     def _is_earlier(self, spectra: Spectra) -> Mask:
         earlier = places(spectra, self.column, self.earlier) >= 0
-        if not self.instrument:
+        if not (self.instrument or self.exempt):
             return earlier
         codes, names = labels(spectra, "instrument").factorize()
-        own = ("", instrument_key(self.instrument))
-        elsewhere = np.array([instrument_key(name) not in own for name in names], bool)[codes]
+        elsewhere = np.array([not self._serves(name) for name in names], bool)[codes]
         return earlier | elsewhere & (places(spectra, self.column, [""]) == 0)
+
+    def _serves(self, instrument: str) -> bool:
+        if self.instrument:
+            return instrument_key(instrument) in ("", instrument_key(self.instrument))
+        return instrument_key(instrument) not in map(instrument_key, self.exempt)
 
     def _each(self, spectra: Spectra, read: Callable[[Fit, Spectra], Array]) -> Array:
         """Each spectrum as read by the fit that serves it."""
@@ -108,6 +113,16 @@ class NewSamples(Scheme):
         return Folds.from_rows(withheld, len(units))
 
 
+class Kept(Declaration):
+    """A remedy of an earlier update, with the settings that it had there."""
+
+    new: str = Field(min_length=1)
+    instrument: str
+    remedy: RemedyName
+    strength: int = Field(ge=1, le=30)
+    half_window: int = Field(ge=1, le=25)
+
+
 class Updated(Model):
     """A model of the earlier spectra, with a remedy that makes it serve a new instrument, lamp
     or season. Its errors and limits are those of new samples that were held out."""
@@ -127,11 +142,25 @@ class Updated(Model):
     base: Annotated[Model, models_except("updated", "adaptable")] = Field(
         {"kind": "pls"}, validate_default=True, description="The model as it was"
     )
+    kept: list[Kept] = Field([], max_length=100, json_schema_extra={"format": "hidden"})
 
     setting = "strength"
 
+    @property
+    def remedies(self) -> "list[Kept | Updated]":
+        return [*self.kept, self]
+
+    @property
+    def instruments(self) -> list[str]:
+        """Those that have a remedy of their own."""
+        return [one.instrument for one in self.remedies if one.instrument]
+
     def summary(self) -> str:
-        return f"{self.base.summary()} (remedy: {REMEDIES[self.remedy].title})"
+        titles = (
+            REMEDIES[one.remedy].title + (f" for {one.instrument}" if one.instrument else "")
+            for one in self.remedies
+        )
+        return f"{self.base.summary()} (remedy: {'; '.join(titles)})"
 
     def usable(self, spectra: Spectra) -> Mask:
         return self.base.usable(spectra)
@@ -150,29 +179,44 @@ class Updated(Model):
         cures = self.cures(self.situation(training), settings)
         return np.column_stack([cure.predict(new) for cure in cures])
 
-    def situation(self, training: Training) -> Situation:
+    def situation(self, training: Training, new: str = "") -> Situation:
+        """That of its own remedy, or of the kept one whose spectra have the label `new`."""
         training.spectra.codes(self.column)  # refuses a column that is absent or has gaps
-        is_new = (labels(training.spectra, self.column) == self.new).to_numpy()
+        label, new = labels(training.spectra, self.column), new or self.new
+        own = ~label.isin({one.new for one in self.remedies} - {new}).to_numpy()
+        is_new = (label[own] == new).to_numpy()
         if is_new.all() or not is_new.any():
             raise InputError(
-                f'An update needs spectra with "{self.new}" in "{self.column}", and earlier ones'
+                f'An update needs spectra with "{new}" in "{self.column}", and earlier ones'
                 " with another label. Check the label."
             )
-        return Situation(training, is_new, self.base)
+        rows = training if own.all() else part(training, own)
+        return Situation(rows, is_new, self.base, training)
 
     def cures(self, situation: Situation, strengths: Array) -> list[Cure]:
         return REMEDIES[self.remedy].cures(situation, strengths.astype(np.intp), self.half_window)
 
     def fit_in(self, situation: Situation, strength: float) -> UpdatedFit:
-        (cure,) = self.cures(situation, np.array([strength]))
+        """Each remedy passes the spectra that are not its own to the one before it."""
+        before = situation.before
+        for one in self.kept:
+            before = self._over(before, one, self.situation(situation.given, one.new), one.strength)
+        return self._over(before, self, situation, strength)
+
+    def _over(
+        self, before: Fit, one: "Kept | Updated", situation: Situation, strength: float
+    ) -> UpdatedFit:
+        (cure,) = REMEDIES[one.remedy].cures(situation, np.array([int(strength)]), one.half_window)
+        present = labels(situation.given.spectra, self.column).unique()
         return UpdatedFit(
             subspace=cure.fit.subspace or situation.subspace,
             column=self.column,
-            earlier=list(labels(situation.old.spectra, self.column).unique()),
-            instrument=self.instrument,
-            before=situation.before,
+            earlier=[label for label in present if label != one.new],
+            instrument=one.instrument,
+            before=before,
             after=cure.fit,
             mapping=cure.mapping,
             slope=cure.slope,
             intercept=cure.intercept,
+            exempt=[] if one.instrument else self.instruments,
         )

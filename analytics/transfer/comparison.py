@@ -8,10 +8,11 @@ import pandas as pd
 from analytics.arrays import Array
 from analytics.calibration import Calibration
 from analytics.errors import InputError
+from analytics.labels import instrument_key, labels
 from analytics.models.adaptable import Adaptable
 from analytics.models.mlr import MLR
 from analytics.models.model import Model
-from analytics.models.updated import FEWEST_NEW, Updated
+from analytics.models.updated import FEWEST_NEW, Kept, Updated
 from analytics.progress import Progress, unwatched
 from analytics.recipe import Recipe
 from analytics.selection.samples import kennard_stone
@@ -83,11 +84,15 @@ def compare_remedies(
     A new spectrum without a reference value takes that of its sample in `original`. The remedies
     learn from so many `standards`, by default from all, and the other samples are held out.
     Given an `instrument`, the remedied models treat spectra from any other as before.
+    An earlier remedy for the same instrument is replaced, and those for others are kept.
     """
-    template = Updated(column=COLUMN, new=NEW, instrument=instrument, base=_base(calibration))
-    spectra = _together(calibration, original, new, standards)
+    base = _base(calibration)
+    old, kept = _carried_over(calibration, original, instrument)
+    template = Updated(column=COLUMN, new=NEW, instrument=instrument, base=base, kept=kept)
+    spectra = _together(calibration, old, new, standards)
     part, target = spectra.table[COLUMN], calibration.target
-    learning, checks, fresh = spectra[part != CHECK], spectra[part == CHECK], spectra[part != OLD]
+    learning, checks = spectra[part != CHECK], spectra[part == CHECK]
+    fresh = spectra[part.isin([NEW, CHECK])]
     learned_from = (fresh.table[COLUMN] == NEW).to_numpy()
     # They are predicted as in routine use, where nothing marks them as new.
     fresh.table = fresh.table.drop(columns=COLUMN).assign(instrument=instrument)
@@ -139,14 +144,34 @@ def _settled(recipe: Recipe) -> Recipe:
     return recipe.model_copy(update={"steps": steps})
 
 
+def _carried_over(
+    calibration: Calibration, original: Spectra, instrument: str
+) -> tuple[Spectra, list[Kept]]:
+    """The calibration's rows that stay, labelled in COLUMN, and its remedies that stay."""
+    old, model = calibration.aligned(original), calibration.recipe.model
+    old = old[np.isfinite(old.reference(calibration.target))]
+    part, kept = pd.Series(OLD, old.table.index), []
+    if isinstance(model, Updated):
+        for one in model.remedies:
+            if one.remedy == "refit" and not one.instrument:
+                continue  # its samples have become part of the calibration
+            rows = labels(old, model.column) == one.new
+            label = f"{NEW} on {one.instrument}" if one.instrument else f"{NEW} before"
+            if instrument_key(one.instrument) == instrument_key(instrument):
+                part[rows] = ""
+                continue
+            part[rows] = label
+            strength = calibration.setting if one is model else one.strength
+            fields = one.model_dump(include=set(Kept.model_fields))
+            kept.append(Kept(**fields | {"new": label, "strength": strength}))
+    old.table[COLUMN] = part
+    return old[part != ""], kept
+
+
 def _together(
-    calibration: Calibration, original: Spectra, new: Spectra, standards: int | None
+    calibration: Calibration, old: Spectra, new: Spectra, standards: int | None
 ) -> Spectra:
-    target, old = calibration.target, calibration.aligned(original)
-    earlier = calibration.recipe.model
-    if isinstance(earlier, Updated) and (earlier.remedy != "refit" or earlier.instrument):
-        old = old[old.table[earlier.column].astype(str) != earlier.new]
-    old = old[np.isfinite(old.reference(target))]
+    target, first = calibration.target, old[old.table[COLUMN] == OLD]
     known = pd.Series(old.reference(target)).groupby(old.table["sample"]).mean()
     new = calibration.aligned(new)
     y = pd.Series(new.reference(target) if target in new.table else np.full(len(new), np.nan))
@@ -163,14 +188,14 @@ def _together(
 
     part = pd.Series(NEW, samples.index)
     if standards:
-        paired = samples[samples.isin(known.index)].unique()
+        paired = samples[samples.isin(first.table["sample"])].unique()
         # Only a calibration sample can be a standard, and its old spectrum is the one to judge by.
-        pool = old[old.table["sample"].isin(paired)] if len(paired) >= standards else new
+        pool = first[first.table["sample"].isin(paired)] if len(paired) >= standards else new
         part[~samples.isin(choose_standards(calibration, pool, standards))] = CHECK
     table = pd.concat([old.table, new.table], ignore_index=True)
     table[target], table[COLUMN] = (
         np.r_[old.reference(target), y.to_numpy()],
-        [OLD] * len(old) + list(part),
+        [*old.table[COLUMN], *part],
     )
     for group in filter(None, {*old.declared("group"), calibration.recipe.validation.group}):
         # A standard keeps its group, and another sample that names none is a group of its own.

@@ -31,14 +31,15 @@ class Situation:
     training: Training
     is_new: Mask
     model: Model
+    given: Training  # with the rows of other remedies too
 
     @cached_property
     def old(self) -> Training:
-        return self._part(~self.is_new)
+        return part(self.training, ~self.is_new)
 
     @cached_property
     def new(self) -> Training:
-        return self._part(self.is_new)
+        return part(self.training, self.is_new)
 
     @cached_property
     def setting(self) -> float:
@@ -74,8 +75,9 @@ class Situation:
         places = np.abs(settings - self.setting).argmin() + strengths - 1
         return self.model.fit_each(training, settings.take(places, mode="clip"))
 
-    def _part(self, rows: Mask) -> Training:
-        return replace(self.training, spectra=self.training.spectra[rows], y=self.training.y[rows])
+
+def part(training: Training, rows: Mask) -> Training:
+    return replace(training, spectra=training.spectra[rows], y=training.y[rows])
 
 
 class Cure(Fit):

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from analytics.errors import listing
+from analytics.labels import instrument_key
+from analytics.models.updated import Updated
 from calibweb.calibrations.models import Calibration
 from calibweb.calibrations.results import ClassResults, Results
 from calibweb.datasets.models import Opening, Seal
@@ -26,6 +29,7 @@ def points(version: ModelVersion, results: Results | ClassResults) -> list[Point
         _openings(version),
         _unsealings(version),
         _trials(version),
+        _instruments(version),
         _exclusions(version),
         _corrections(version),
         _recomputation(version),
@@ -106,6 +110,20 @@ def _trials(version: ModelVersion) -> Point:
         finding += f" Its recipe is the outcome of an automatic search of {searched:,} candidates."
     why = "The best of many trials looks better than it is. A sealed set is not affected."
     return Point("Trials", finding, count > MANY_TRIALS and version.evaluation is None, why)
+
+
+def _instruments(version: ModelVersion) -> Point | None:
+    model = version.calibration.plan.recipe.model
+    if not (isinstance(model, Updated) and model.instruments):
+        return None
+    stations = version.model.stations.filter(project=version.project_id)
+    in_routine = dict(stations.values_list("instrument__key", "instrument__name"))
+    keys = set(map(instrument_key, model.instruments))
+    finding = f"Only spectra sent as {listing(model.instruments)} get a remedy of their own."
+    if others := [name for key, name in in_routine.items() if key not in keys]:
+        finding += f" Those from {listing(others)} do not."
+    why = "A remedy goes by the instrument's name, so it must be the name used in routine."
+    return Point("Instruments", finding, bool(others and keys - in_routine.keys()), why)
 
 
 def _exclusions(version: ModelVersion) -> Point:

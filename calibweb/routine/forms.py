@@ -28,6 +28,7 @@ class PredictForm(forms.Form):
         required=False,
         help_text="{sample}_{replicate} makes A7_1 and A7_2 replicates of A7.",
     )
+    new_instrument = forms.BooleanField(required=False)
     choices = forms.JSONField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, data: Any, versions: list[ModelVersion], initial: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 from django.urls import reverse
 
 import analytics
-from analytics.transfer.comparison import CHECK, COLUMN, NEW, OLD, Comparison, Outcome
+from analytics.transfer.comparison import CHECK, COLUMN, NEW, Comparison, Outcome
 from calibweb.audit.services import record
 from calibweb.calibrations.jobs import COPIES_OF_THE_SPECTRA
 from calibweb.datasets.contents import require_no_seal_since
@@ -85,7 +85,7 @@ class CompareRemedies(JobKind):
 def _without_checks_of_old_samples(spectra: analytics.Spectra) -> analytics.Spectra:
     """The held-out rows become a test set, which must share no sample with the calibration."""
     part, samples = spectra.table[COLUMN], spectra.table["sample"]
-    return spectra[(part != CHECK) | ~samples.isin(samples[part == OLD])]
+    return spectra[(part != CHECK) | ~samples.isin(samples[part != CHECK])]
 
 
 def _with_sealed(spectra: analytics.Spectra, sealed: analytics.Spectra) -> analytics.Spectra:
@@ -109,7 +109,7 @@ def _plain(outcome: Outcome) -> dict[str, Any]:
 
 
 def _points(comparison: Comparison, target: str) -> dict[str, list[Any]]:
-    new = comparison.spectra.table[comparison.spectra.table[COLUMN] != OLD]
+    new = comparison.spectra.table[comparison.spectra.table[COLUMN].isin([NEW, CHECK])]
     results = {one.remedy: one.predicted for one in comparison.outcomes if one.calibration}
     table = pd.DataFrame({"sample": new["sample"], "reference": new[target], **results})
     return {name: table[name].replace(np.nan, None).tolist() for name in table.columns}

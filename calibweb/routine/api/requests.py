@@ -51,6 +51,9 @@ class PredictionSerializer(serializers.Serializer[None]):
     idempotency_key = serializers.CharField(
         max_length=200, default="", help_text="The same as the Idempotency-Key header."
     )
+    new_instrument = serializers.BooleanField(
+        default=False, help_text="Confirms a new name, where the version has a remedy for another."
+    )
     only_new = serializers.BooleanField(
         default=False, help_text="Leave out the spectra that this model has results for."
     )

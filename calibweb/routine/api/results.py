@@ -76,6 +76,7 @@ class RunViewSet(mixins.ListModelMixin, VisibleViewSet):
             measured_at=given.get("measured_at"),
             key=key,
             earlier=Q(station__model=given["model"]) if given["only_new"] else None,
+            new_instrument=given["new_instrument"],
         )
         body = run_with_results(outcome.run, outcome.columns)
         return Response(body, status=201 if outcome.is_new else 200)

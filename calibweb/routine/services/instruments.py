@@ -6,15 +6,35 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from analytics.errors import listing
 from analytics.labels import instrument_key
+from analytics.models.updated import Updated
 from calibweb.accounts.models import User
 from calibweb.audit.services import record
 from calibweb.projects.access import Can, require
 from calibweb.projects.models import Project
-from calibweb.registry.models import NamedModel
+from calibweb.registry.models import ModelVersion, NamedModel
 from calibweb.routine import quick_sql
 from calibweb.routine.models import CheckSample, Instrument, Mark, Station
 from calibweb.routine.services import alarms
+
+
+class UnknownInstrument(ValidationError):
+    pass
+
+
+def require_known(version: ModelVersion, station: Station) -> None:
+    """A remedy goes by the instrument's name, so a new name may be a slip that would lose it."""
+    model, instrument = version.calibration.plan.recipe.model, station.instrument
+    if station.pk or not isinstance(model, Updated) or not model.instruments:
+        return
+    if instrument.key not in map(instrument_key, model.instruments):
+        text = (
+            f"“{version.model}” has a remedy that only spectra from {listing(model.instruments)}"
+            f" get, and it has never been used on “{instrument}”. Correct the name, or confirm once"
+            " that this is another instrument: on the Routine page, or with new_instrument."
+        )
+        raise UnknownInstrument({"instrument": text})
 
 
 def station_of(project: Project, model: NamedModel, name: str) -> Station:

@@ -56,6 +56,7 @@ def predict(
     measured_at: datetime | None = None,
     key: str = "",
     earlier: Q | None = None,
+    new_instrument: bool = False,
 ) -> Outcome:
     """Record a result for each spectrum, or give the earlier run if this request is a repeat.
 
@@ -74,6 +75,8 @@ def predict(
     try:
         run.version = version_in_use(project, model_id)
         run.station = instruments.station_of(project, run.version.model, instrument)
+        if not new_instrument:
+            instruments.require_known(run.version, run.station)
         run.version.calibration.fitted.aligned(spectra)  # refuse before anything is stored
         with measurement.storing() as digests:
             columns |= predicted(run.version, run.station, spectra)

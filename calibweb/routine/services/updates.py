@@ -7,8 +7,6 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from analytics import Calibration, choose_standards
-from analytics.labels import instrument_key
-from analytics.models.updated import Updated
 from analytics.transfer.comparison import CHECK, COLUMN
 from calibweb.accounts.models import User
 from calibweb.calibrations.plans import Plan
@@ -79,19 +77,7 @@ def start_remedy(user: User, update: Update, remedy: str = "") -> Job:
     held_out = (table_for_showing(update.project, data)[COLUMN] == CHECK).any()
     test_set = {"column": COLUMN, "labels": [CHECK]} if held_out else None
     plan = Plan.parse({"target": model.target, "recipe": recipe, "test_set": test_set})
-    name = f"{model.name} on {update.instrument}" if displaced_instrument(update) else model.name
-    return start_calibration(user, data, plan, name=name)
-
-
-def displaced_instrument(update: Update) -> str:
-    """A version has one remedy. This is the other instrument whose remedy a new one would drop."""
-    model = update.version.calibration.plan.recipe.model
-    if not (isinstance(model, Updated) and update.instrument):
-        return ""
-    if not model.instrument:  # the samples of a refit for all stay in the next calibration
-        return "" if model.remedy == "refit" else "all instruments"
-    is_same = instrument_key(model.instrument) == instrument_key(update.instrument)
-    return "" if is_same else model.instrument
+    return start_calibration(user, data, plan, name=model.name)
 
 
 def open_points(update: Update) -> dict[str, Any] | None:

@@ -20,6 +20,7 @@ from calibweb.routine.forms import PredictForm
 from calibweb.routine.measurements import Measurement
 from calibweb.routine.models import OK, Alarm, Instrument, Run
 from calibweb.routine.services import predicting
+from calibweb.routine.services.instruments import UnknownInstrument
 from calibweb.routine.usable import versions_in_use
 from calibweb.ui.numbers import count_spectra
 
@@ -42,6 +43,9 @@ def predict(request: Request, pk: int) -> HttpResponse:
                 return HttpResponseClientRedirect(url) if is_htmx else redirect(url)
             except OpenQuestion as error:
                 context |= _asking(error.question, form.cleaned_data["choices"])
+            except UnknownInstrument as error:
+                context["unknown"] = error.messages[0]
+                context["choices"] = json.dumps(form.cleaned_data["choices"])
     if is_htmx:
         return render(request, "routine/refusal.html", context)
     runs = Run.objects.filter(project=project).select_related(
@@ -104,6 +108,7 @@ def _record(request: Request, project: Project, form: PredictForm, versions: lis
                 given["instrument"],
                 measurement,
                 earlier=here & Q(station__model=model),
+                new_instrument=given["new_instrument"],
             )
             for model in given["models"]
         ]

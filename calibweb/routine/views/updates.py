@@ -21,7 +21,7 @@ from calibweb.projects.access import Can, require
 from calibweb.projects.pages import Request, find, posted, showing_errors
 from calibweb.registry.models import ModelVersion
 from calibweb.registry.views.versions import find_version
-from calibweb.routine.models import Alarm, Station, Update
+from calibweb.routine.models import Alarm, Instrument, Station, Update
 from calibweb.routine.services import updates
 
 SUGGESTED_STANDARDS = 15
@@ -34,6 +34,7 @@ class SourceForm(forms.Form):
         required=False,
         max_length=100,
         label="Instrument's name",
+        widget=forms.TextInput({"list": "instruments", "autocomplete": "off"}),
         help_text="For a data set: the name under which it gives routine results. Only that"
         " instrument gets the remedy; without a name, all do.",
     )
@@ -111,6 +112,7 @@ def start(request: Request, pk: int) -> HttpResponse:
         with showing_errors(form):
             return redirect(updates.start_comparison(request.user, version, **form.asked()))
     context = {"version": version, "form": form, "updates": version.updates.all()[:20]}
+    context["instruments"] = Instrument.objects.filter(project=version.project_id)
     if not version.calibration.is_classifier:
         context["standards"] = updates.standards_for(version, SUGGESTED_STANDARDS)
     return render(request, "routine/start_update.html", context)
@@ -127,7 +129,6 @@ def update(request: Request, pk: int) -> HttpResponse:
         "unit": found.version.calibration.unit,
         "outcomes": found.outcomes,
         "best": next(one for one in found.outcomes if one["remedy"] == found.recommended),
-        "displaced": updates.displaced_instrument(found),
         "submitted": found.submitted.select_related("model"),
     }
     if held_out := context["best"]["held_out"]:

@@ -104,6 +104,25 @@ def test_without_standards_the_other_remedies_still_work_and_can_be_repeated(cal
     assert second.recommended.cross_validated.rmse < 2 * calibration.rmsecv
 
 
+def test_remedies_for_other_instruments_are_kept(calibration, original):
+    def shifted(spectra, instrument, by):
+        return Spectra(
+            spectra.values + by, spectra.axis, spectra.table.assign(instrument=instrument)
+        )
+
+    model, spectra, test, shifts = calibration, original, others(5, seed=8), {}
+    for name, by in [("B", 0.3), ("", 0.1), ("C", -0.2), ("b", 0.5)]:
+        found = compare_remedies(model, spectra, shifted(original[:4], name, by), instrument=name)
+        model = next(one.calibration for one in found.outcomes if one.remedy == "bias")
+        spectra, shifts[name.upper() or "Any other"] = found.spectra, by
+        for instrument, shift in shifts.items():
+            predicted = model.predict(shifted(test, instrument, shift))["value"]
+            assert_allclose(predicted, calibration.predict(test)["value"], atol=0.01)
+    assert model.recipe.model.instruments == ["C", "b"]
+    again = calibrate(spectra, "c1", model.recipe)
+    assert_allclose(again.predict(spectra)["value"], model.predict(spectra)["value"], atol=1e-9)
+
+
 def test_pacls_removes_a_new_interferent(original):
     def contaminated(spectra):
         amounts = np.random.default_rng(len(spectra)).random((len(spectra), 1))

@@ -20,17 +20,18 @@ from calibweb.datasets.services.shares import share_version
 from calibweb.registry.points import points
 from calibweb.registry.services import review, use
 from calibweb.registry.services.checks import start_recomputation
-from calibweb.routine.models import Update
+from calibweb.routine.models import Run, Update
 from calibweb.routine.services import updates
 from calibweb.workspace.archive import write_archive
 from calibweb.workspace.impact import impacts
+from tests.fixtures.calibrations import upload
 from tests.fixtures.datasets import CRITERIA, SEALED_SAMPLES, labelled_mixtures
 from tests.fixtures.registry import approve
 from tests.fixtures.routine import new_samples
 
 
-def with_gain(spectra):
-    return spectra.with_values(1.1 * spectra.values, spectra.axis)
+def with_gain(spectra, gain=1.1):
+    return spectra.with_values(gain * spectra.values, spectra.axis)
 
 
 def error_of(run, spectra):
@@ -155,19 +156,39 @@ def test_an_ensemble_is_refitted_though_routine_samples_have_no_batch(
     assert outcomes["refit"]["obstacle"] == ""
 
 
-def test_a_remedy_for_one_instrument_does_not_replace_a_remedy_for_all(
-    analyst, in_use, make_version, make_approved, finish
+def test_a_third_instrument_joins_the_model_and_a_new_name_must_be_confirmed(
+    api,
+    signed_in,
+    analyst,
+    reviewer,
+    project,
+    in_use,
+    make_version,
+    make_approved,
+    remedied,
+    measure,
 ):
-    def remedied(version, **asked):
-        data = make_version(with_gain(new_samples(4, f"V{version.number}-", version.number)))
-        job = updates.start_comparison(analyst, version, dataset_version=data, **asked)
-        job = updates.start_remedy(analyst, Update.objects.get(pk=finish(job)), "bias")
-        return Calibration.objects.get(pk=finish(job))
+    version, new, gains = in_use, new_samples(9, "N", seed=9), {"B": 1.1, "C": 0.8}
+    for name, gain in gains.items():
+        data = make_version(with_gain(new_samples(6, name), gain))
+        version = make_approved(remedied(version, dataset_version=data, instrument=name))
+    use.put_in_use(reviewer, version)
+    for name, gain in gains.items():
+        assert error_of(measure(with_gain(new, gain), name), new) < 0.02
 
-    second = remedied(make_approved(remedied(in_use)), instrument="B")
-    assert second.line.name == "Assay on B"
-    assert second.plan.recipe.summary().endswith("PLS (remedy: Bias)")
-    assert str(second.dataset_version) == "Update of Assay for B, version 1"
+    def send(client, url, **more):
+        form = {"model": version.model_id, "models": version.model_id, "instrument": "Bee"}
+        return client.post(url, form | more | {"files": upload(new)}, format="multipart")
+
+    page, route = reverse("routine:list", args=[project.pk]), "/api/v1/routine-runs/"
+    assert "It is another instrument" in send(signed_in(analyst), page).text
+    assert "never been used on “Bee”" in send(api(analyst), route).json()["detail"]
+    assert send(signed_in(analyst), page, new_instrument="true").status_code == 302
+    assert send(api(analyst), route).status_code == 201
+    assert send(api(analyst), route, instrument="Sea", new_instrument=True).status_code == 201
+    assert error_of(Run.objects.first(), new) < 0.02
+    assert version.calibration.plan.recipe.summary().endswith("for B; Slope and bias for C)")
+    assert str(version.calibration.dataset_version) == "Update of Assay for C, version 1"
 
 
 def test_a_remedy_keeps_the_people_files_and_corrections_of_what_it_copied(
