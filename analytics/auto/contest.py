@@ -64,7 +64,7 @@ class Contest:
         """Cheap candidates come first, and the best go on. After any round there is a result."""
         self.pls.append(self._validated(self.treatments[0], PLS()))
         for chain in self.treatments:
-            relevance = Relevance.even(chain.apply(self.spectra).values, self.references)
+            relevance = Relevance.even(self._values(chain), self.references)
             self.straight.append(self._judged(chain, relevance, 0))
             yield
         for one in [one for one in _ranked(self.straight) if one.chain.steps][:TREATED_PLS]:
@@ -72,11 +72,14 @@ class Contest:
             yield
         for focus, count in enumerate([BROAD, NARROW]):
             for one in [one for one in _ranked(self.straight) if one.tuned.focus == focus][:count]:
-                self.straight.append(self._judged(one.chain, one.tuned.sharpened(), focus + 1))
+                sharper = one.tuned.sharpened(self._values(one.chain))
+                self.straight.append(self._judged(one.chain, sharper, focus + 1))
                 yield
-        for one in [one for one in _ranked(self.straight) if one.tuned.x.any()][:CURVED]:
-            self.curved.append(self._judged(one.chain, Curvature.of(one.tuned), one.tuned.focus))
-            yield
+        for one in _ranked(self.straight)[:CURVED]:
+            if np.ptp(values := self._values(one.chain), axis=0).any():
+                curvature = Curvature.of(one.tuned, values)
+                self.curved.append(self._judged(one.chain, curvature, one.tuned.focus))
+                yield
         if self.tries_local:
             (leader,) = self.choice("single")
             self.local.append(self._validated(leader.chain, LocalPLS()))
@@ -130,6 +133,9 @@ class Contest:
             self.references.count,
         ).round(4)
         return {candidates[k]: float(weights[k]) for k in np.argsort(-weights) if weights[k]}
+
+    def _values(self, chain: Chain) -> Array:
+        return chain.apply(self.spectra).values
 
     def _validated(self, chain: Chain, model: PLS | LocalPLS) -> Candidate[None]:
         """These have no evidence, and choose their components by cross-validation."""

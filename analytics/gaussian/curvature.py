@@ -12,6 +12,7 @@ import numpy as np
 from analytics.arrays import Array
 from analytics.gaussian.posterior import Posterior
 from analytics.gaussian.relevance import CLEAREST, Relevance, gram
+from analytics.linear_algebra import centred
 
 MOST_SCORES = 60
 
@@ -25,13 +26,14 @@ class Curvature:
     posterior: Posterior
 
     @classmethod
-    def of(cls, relevance: Relevance) -> Self:
+    def of(cls, relevance: Relevance, values: Array) -> Self:
+        """`values` are the spectra that the relevance was found on."""
         from scipy.optimize import minimize
 
         references, doubts = relevance.posterior.references, relevance.posterior.doubted()
-        roots = np.sqrt(relevance.weights)
-        axes = _leading_axes(relevance.x * roots) * roots
-        scores = relevance.x @ axes.T
+        x, roots = centred(values)[0], np.sqrt(relevance.weights)
+        axes = _leading_axes(x * roots) * roots
+        scores = x @ axes.T
         squares = scores**2
         variances = squares.mean(axis=0)
 

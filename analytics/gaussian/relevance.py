@@ -21,7 +21,8 @@ CLEAREST = 1e9  # signal to noise, in variance; above it the covariance is singu
 
 @dataclass(frozen=True)
 class Relevance:
-    x: Array  # (n, p), centred
+    """It does not keep its spectra, since a search holds many of these at once."""
+
     centre: Array
     weights: Array  # (p,), in units of the noise variance
     posterior: Posterior
@@ -37,17 +38,18 @@ class Relevance:
         kernel = gram(x * np.sqrt(weights))
         scale = _likeliest_scale(kernel, references)
         posterior = Posterior(kernel * scale, references, np.zeros(references.count))
-        return cls(x, centre, weights * scale, posterior)
+        return cls(centre, weights * scale, posterior)
 
-    def sharpened(self) -> Self:
-        """At the next focus."""
+    def sharpened(self, values: Array) -> Self:
+        """At the next focus, given the same spectra."""
+        x = centred(values)[0]
         width, rounds = ROUNDS[self.focus + 1]
         weights, posterior = self.weights, self.posterior
-        squares = np.einsum("ij,ij->j", self.x, self.x) / len(self.x)
+        squares = np.einsum("ij,ij->j", x, x) / len(x)
         for _ in range(rounds if squares.any() else 0):
             duals, informative = posterior.duals, posterior.informative
-            found = weights * (duals @ self.x) ** 2 / posterior.noise
-            expected = weights * np.einsum("ij,ij->j", informative @ self.x, self.x)
+            found = weights * (duals @ x) ** 2 / posterior.noise
+            expected = weights * np.einsum("ij,ij->j", informative @ x, x)
             inertia = 0.1 * expected.mean()
             weights = (
                 weights * (pooled(found, width) + inertia) / (pooled(expected, width) + inertia)
@@ -57,9 +59,9 @@ class Relevance:
                 (informative.trace() + 1) / (duals @ duals / posterior.noise + 1), 0.3, 3
             )
             weights *= min(1, CLEAREST / (weights @ squares))
-            kernel = gram(self.x * np.sqrt(weights))
+            kernel = gram(x * np.sqrt(weights))
             posterior = Posterior(kernel, posterior.references, posterior.doubted())
-        return type(self)(self.x, self.centre, weights, posterior, self.focus + 1)
+        return type(self)(self.centre, weights, posterior, self.focus + 1)
 
 
 def roughness(values: Array) -> Array:

@@ -111,17 +111,16 @@ class GaussianProcess(Model):
         references = References.of(spectra, training.y[rows], self.robust)
         relevance = Relevance.even(spectra.values, references)
         while relevance.focus < setting:
-            relevance = relevance.sharpened()
-        if self.curved and relevance.x.any():
-            return curved_fit(Curvature.of(relevance), training)
+            relevance = relevance.sharpened(spectra.values)
+        if self.curved and np.ptp(spectra.values, axis=0).any():
+            return curved_fit(Curvature.of(relevance, spectra.values), training)
         return straight_fit(relevance, training)
 
 
 def straight_fit(tuned: Relevance, training: Training) -> StraightFit:
-    posterior, x = tuned.posterior, tuned.x
+    posterior, x = tuned.posterior, training.spectra.values - tuned.centre
     duals, mean, row_weights = posterior.duals, posterior.mean, posterior.row_weights
-    if len(training.y) > len(x):
-        x = training.spectra.values - tuned.centre
+    if len(training.y) > len(duals):
         anchors, duals, mean, row_weights = fit_all_rows(
             x, training.y, lambda a, b: (a * tuned.weights) @ b.T, posterior
         )

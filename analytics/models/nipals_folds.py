@@ -13,7 +13,9 @@ from analytics.validation.folds import Folds
 from analytics.validation.rescaled import Rescaled
 
 MEMORY = 2_000_000  # numbers that a block of folds may hold
-FEWEST_FOLDS = 32  # in a block; with fewer, reading the spectra takes longer than multiplying
+# With fewer folds in a block, reading the spectra takes longer than multiplying them. So many are
+# taken regardless, as long as their weights are no larger than the spectra.
+FEWEST_FOLDS = 32
 RESOLUTION = 1e-14  # the least share of the spectra's sum of squares that a score may have
 CONVERGED = 1e-10  # the share of the first covariances at which a weight is mostly rounding
 
@@ -86,7 +88,8 @@ def _solved(spectra: Rescaled, targets: Array, folds: Folds, components: int) ->
     most = max(min(components, p, n - int(folds.sizes.min()) - 1), 1)
     if n * p < len(folds) * most * (p - n):
         spectra = spectra.narrowed()
-    size = max(MEMORY // ((most + len(targets)) * sum(spectra.values.shape)), FEWEST_FOLDS)
+    size = MEMORY // ((most + len(targets)) * sum(spectra.values.shape))
+    size = max(size, min(FEWEST_FOLDS, n // most + 1))
     return (_Block(spectra, targets, block, most) for block in folds.blocks(size))
 
 

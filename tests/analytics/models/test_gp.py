@@ -81,7 +81,9 @@ def test_the_evidence_of_replicates_is_that_of_their_means_given_that_they_agree
 def test_the_tuned_kernel_is_likelier_than_its_neighbours():
     spectra = curved(60)
     references = References.of(spectra, spectra.reference("y"), robust=False)
-    tuned = Curvature.of(Relevance.even(spectra.values, references).sharpened())
+    tuned = Curvature.of(
+        Relevance.even(spectra.values, references).sharpened(spectra.values), spectra.values
+    )
     for louder, wider in [(4, 1), (0.25, 1), (1, 2), (1, 0.5)]:
         scores = tuned.scores / wider
         kernel = louder * tuned.amplitude * matern(scores, scores)[0]
