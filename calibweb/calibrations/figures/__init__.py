@@ -5,7 +5,6 @@ from calibweb.calibrations.figures.exhibits import method_plots, search_plots
 from calibweb.calibrations.figures.plot import Plot
 from calibweb.calibrations.figures.predictions import prediction_plots
 from calibweb.calibrations.figures.regression import (
-    MOST_MARKERS,
     coefficients_plot,
     curve_plot,
     distances_plot,
@@ -15,7 +14,6 @@ from calibweb.calibrations.figures.spectral import preview_figure
 from calibweb.calibrations.results import ClassResults, Results
 
 __all__ = [
-    "MOST_MARKERS",
     "Plot",
     "coefficients_plot",
     "curve_plot",

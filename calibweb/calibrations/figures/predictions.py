@@ -6,6 +6,7 @@ from analytics import Calibration, Classifier
 from calibweb import plots
 from calibweb.calibrations.figures.plot import Plot
 from calibweb.calibrations.figures.regression import distances_figure
+from calibweb.calibrations.figures.scatter import points
 
 
 def prediction_plots(calibration: Calibration | Classifier, table: pd.DataFrame) -> list[Plot]:
@@ -41,9 +42,7 @@ def _by_status(table: pd.DataFrame, x: str, y: str) -> list[plots.Trace]:
     ok = table["status"] == "ok"
     parts = [("OK", table[ok], plots.BLUE, "circle"), ("Flagged", table[~ok], plots.RED, "diamond")]
     return [
-        plots.markers(
-            part[x], part[y], name, colour, rows=part.index, labels=part["sample"], symbol=symbol
-        )
+        points(part, x, y, name, colour=colour, symbol=symbol)
         for name, part, colour, symbol in parts
         if len(part)
     ]

@@ -8,6 +8,7 @@ import pandas as pd
 from calibweb import plots
 from calibweb.calibrations.figures.curve import setting_plot
 from calibweb.calibrations.figures.plot import Plot
+from calibweb.calibrations.figures.scatter import points
 from calibweb.calibrations.figures.spectral import over_mean_spectrum
 from calibweb.calibrations.results import CALIBRATION, EXCLUDED, TEST, Results
 
@@ -16,7 +17,6 @@ STYLES = {
     TEST: ("Test", plots.ORANGE, "diamond"),
     EXCLUDED: ("Excluded", plots.GREY, "x"),
 }
-MOST_MARKERS = 1500  # of each set; more take seconds to draw and show nothing more
 
 
 def regression_plots(results: Results) -> list[Plot]:
@@ -99,23 +99,8 @@ def coefficients_plot(results: Results) -> Plot:
 
 
 def _by_set(samples: pd.DataFrame, x: str, y: str) -> list[plots.Trace]:
-    traces = []
-    for name, (label, colour, symbol) in STYLES.items():
-        part = _thinned(samples[samples["set"] == name])
-        if len(part):
-            linked: dict[str, Any] = {
-                "rows": part.index,
-                "labels": part["sample"],
-                "symbol": symbol,
-            }
-            traces.append(plots.markers(part[x], part[y], label, colour, **linked))
-    return traces
-
-
-def _thinned(part: pd.DataFrame) -> pd.DataFrame:
-    """Of very many rows: every flagged one, the largest errors, and an even share of the rest."""
-    if len(part) <= MOST_MARKERS:
-        return part
-    worst = part["error"].abs().rank(ascending=False) <= MOST_MARKERS / 10
-    even = np.arange(len(part)) % -(-len(part) // MOST_MARKERS) == 0
-    return part[worst | even | (part["status"] != "ok")]
+    return [
+        points(part, x, y, label, colour=colour, symbol=symbol)
+        for name, (label, colour, symbol) in STYLES.items()
+        if len(part := samples[samples["set"] == name])
+    ]

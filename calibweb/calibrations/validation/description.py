@@ -12,10 +12,10 @@ from analytics.models.ensemble import Ensemble
 from calibweb import plots
 from calibweb.calibrations.declarations import describe, words
 from calibweb.calibrations.figures import Plot
+from calibweb.calibrations.figures.scatter import evenly
 from calibweb.calibrations.models import Calibration
 from calibweb.calibrations.results import ClassResults, Results
 from calibweb.calibrations.validation.blocks import Facts, Note, Plots, Section, Table, quantity
-from calibweb.calibrations.validation.evidence import evenly
 from calibweb.datasets.models import Original
 from calibweb.ui.numbers import moment, number
 

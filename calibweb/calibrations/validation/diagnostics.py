@@ -11,9 +11,9 @@ from analytics.limits import hotelling_limit, jackson_mudholkar_limit
 from analytics.validation.diagnostics import Contributions, Diagnostics
 from calibweb import plots
 from calibweb.calibrations.figures import Plot, distances_plot
+from calibweb.calibrations.figures.scatter import evenly, points
 from calibweb.calibrations.results import SEALED, Results
 from calibweb.calibrations.validation.blocks import Cell, Note, Plots, Section, Table, not_assessed
-from calibweb.calibrations.validation.evidence import evenly, points
 from calibweb.ui.numbers import number
 
 MOST_LISTED = 40

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
-
-import pandas as pd
+from typing import Generic, TypeVar
 
 from analytics import InputError, Spectra
 from analytics.arrays import Indices
 from analytics.validation.assessment import Assessment
 from analytics.validation.class_assessment import ClassAssessment
-from calibweb import plots
-from calibweb.calibrations.figures import MOST_MARKERS
 from calibweb.calibrations.models import Evaluation
 from calibweb.calibrations.results import SEALED, TEST, ClassResults, Results
 from calibweb.datasets.contents import to_evaluate
@@ -85,17 +81,6 @@ def _sets(
         sealed, rows = to_evaluate(evaluation.opening.seal, results.calibration.dataset_version)
         covered = results.calibration.plan.covers(sealed.table)
         yield SEALED, sealed[covered], rows[covered]
-
-
-def evenly(count: int, most: int) -> slice:
-    """An even share of very many rows."""
-    return slice(None, None, max(-(-count // most), 1))
-
-
-def points(table: pd.DataFrame, x: str, y: str, name: str = "", **style: Any) -> plots.Trace:
-    """Markers for a table that has "sample" and is indexed by row, linked to the selection."""
-    part = table[evenly(len(table), MOST_MARKERS)]
-    return plots.markers(part[x], part[y], name, rows=part.index, labels=part["sample"], **style)
 
 
 def of_numbers(results: Results | ClassResults) -> Results:

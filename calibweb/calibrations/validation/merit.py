@@ -7,6 +7,7 @@ from analytics import Calibration
 from analytics.merit.figures import Merit
 from calibweb import plots
 from calibweb.calibrations.figures import Plot
+from calibweb.calibrations.figures.scatter import evenly, points
 from calibweb.calibrations.results import Results
 from calibweb.calibrations.validation.blocks import (
     Block,
@@ -18,7 +19,6 @@ from calibweb.calibrations.validation.blocks import (
     Tiles,
     quantity,
 )
-from calibweb.calibrations.validation.evidence import evenly, points
 from calibweb.ui.numbers import matching, number, uncertainty
 
 MOST_SPECTRA = 400

@@ -7,10 +7,11 @@ from analytics.validation.assessment import sep_limit
 from analytics.validation.estimates import Estimate, Line
 from analytics.validation.linearity import durbin_watson, partial_residuals
 from calibweb import plots
-from calibweb.calibrations.figures import MOST_MARKERS, Plot
+from calibweb.calibrations.figures import Plot
+from calibweb.calibrations.figures.scatter import MOST_MARKERS, evenly, points
 from calibweb.calibrations.results import Results
 from calibweb.calibrations.validation.blocks import Cell, Table, Tile, Tiles, probability, quantity
-from calibweb.calibrations.validation.evidence import Basis, evenly, points
+from calibweb.calibrations.validation.evidence import Basis
 from calibweb.ui.numbers import matching, number
 
 LEVEL = 0.05
