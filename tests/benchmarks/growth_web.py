@@ -37,7 +37,7 @@ SHAPES = {
     "objects": replace(USUAL, objects=300),
 }
 GROWTH = 13  # for ten times the input, with room for noise and for the processor's caches
-NEGLIGIBLE = {"seconds": 0.25, "megabytes": 50, "kilobytes": 200}
+RESOLUTION = {"seconds": 0.1, "megabytes": 10, "kilobytes": 50}  # less than this is noise
 PAGE_SECONDS, PAGE_KILOBYTES = 1, 1000
 
 
@@ -68,6 +68,7 @@ class Metered(Installation):
         demo.PARTS.clear()
         demo.build()
         services.wake = lambda queue: runner.run_queued()
+        runner.PROGRESS_INTERVAL = float("inf")  # or the queries would count the time
         connection_created.connect(self.count_queries)
         web.start(serve.reserve("127.0.0.1", self.port))
 
@@ -128,13 +129,14 @@ def costs_of(shape, wanted):
 
 
 def faults(feature, shape, cost, usual):
-    for name, floor in NEGLIGIBLE.items():
+    # Other objects are no part of the job, unless it takes in all of them.
+    is_aside = shape == "objects" and "all" not in feature.split()
+    for name, least in RESOLUTION.items():
         now, before = getattr(cost, name), getattr(usual, name)
-        # Other people's objects are no part of the job, unless it takes in all of them.
-        limit = 2 if shape == "objects" and "all" not in feature.split() else GROWTH
-        if now > max(floor, limit * before):
+        if now > (2 if is_aside else GROWTH) * max(before, least):
             yield f"{now:.3g} {name} against {before:.3g}"
-    if cost.queries > 1.2 * usual.queries + 10 and "all" not in feature.split():
+    batches = 5 if is_aside else usual.queries
+    if cost.queries > usual.queries + batches and "all" not in feature.split():
         yield f"{cost.queries} queries against {usual.queries}"
     if feature.startswith("page") and cost.seconds > PAGE_SECONDS:
         yield f"slow, at {cost.seconds:.2f} s"
