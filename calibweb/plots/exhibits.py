@@ -40,10 +40,18 @@ def exhibit_figure(
     return figure(
         traces,
         with_unit(chart.x_title, x_unit) if chart.x_title else spectral_axis(spectra.axis_unit),
-        with_unit(chart.y_title, y_unit),
+        axis(with_unit(chart.y_title, y_unit), autorangeoptions={"include": _headroom(chart)}),
         shapes=levels + [span("x", *ends, opacity=0.16) for ends in chart.spans],
         showlegend=1 < len(traces) <= MOST_IN_A_LEGEND,
     )
+
+
+def _headroom(chart: Chart) -> list[float]:
+    """A value for the axis to reach, so that the name above the highest level is not cut off."""
+    if not (levels := list(chart.levels.values())):
+        return []
+    lowest = np.nanmin(np.concatenate([levels, *(np.ravel(one.y) for one in chart.series)]))
+    return [float(max(levels) + 0.12 * (max(levels) - lowest))]
 
 
 def _curves_figure(curves: Curves, rows: Indices) -> Figure:
