@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from analytics.arrays import Array, Indices
+from analytics.arrays import Array, Indices, Mask
 
 GAP = 2.5  # times the neighbouring steps; an axis rounded to whole numbers alternates 1 and 2
 ROUNDING = 0.01  # of the distance to the nearest point
@@ -19,9 +19,19 @@ def segments(axis: Array) -> list[slice]:
     return [slice(a, b) for a, b in zip(starts, [*starts[1:], len(axis)], strict=True)]
 
 
+def kept_ranges(keep: Mask, axis: Array) -> list[tuple[float, float]]:
+    """The first and last axis value of each run of kept points."""
+    starts, ends = np.flatnonzero(np.diff(keep, prepend=False, append=False)).reshape(-1, 2).T
+    return list(zip(axis[starts].tolist(), axis[ends - 1].tolist(), strict=True))
+
+
+def nearest_points(wanted: Array, axis: Array) -> Indices:
+    return np.searchsorted((axis[1:] + axis[:-1]) / 2, wanted)
+
+
 def positions(wanted: Array, axis: Array) -> Indices | None:
     """Where each wanted point lies on the axis, up to rounding; None if one is not there."""
-    nearest = np.searchsorted((axis[1:] + axis[:-1]) / 2, wanted)
+    nearest = nearest_points(wanted, axis)
     spacing = np.abs(wanted) * 1e-4
     if len(wanted) > 1:
         steps = np.diff(wanted)

@@ -12,6 +12,7 @@ from analytics.assurance import MOST_REFITS, Assurance, held_out_readings, outli
 from analytics.auto.record import SearchRecord
 from analytics.errors import InputError
 from analytics.exhibits import Exhibit, Fact
+from analytics.limits import rounding_q
 from analytics.merit.figures import Merit
 from analytics.models.classical import ClassicalFit
 from analytics.pipeline import Pipeline, Readings
@@ -64,8 +65,7 @@ class Calibration(Trained):
         columns = np.full((len(trial.used), 4), np.nan)
         columns[trial.used] = pipeline.read_treated(training.spectra).columns
         fitted = Readings.from_columns(columns)
-        x = training.spectra.values
-        rounding = 1e-18 * float(np.vdot(x, x)) / len(x)
+        rounding = rounding_q(training.spectra.values)
         notes = model.notes(pipeline.fit, cv)
         if trial.recipe.searches:
             notes.append(

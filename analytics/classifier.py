@@ -134,7 +134,7 @@ def classify(
     return Classifier(
         **origin(trial),
         setting=fit.components,
-        notes=[],
+        notes=model.notes(cv.settings, cv.error),
         preprocessing=trial.whole.chain,
         fit=fit,
         cv=cv,
@@ -193,13 +193,11 @@ def _run(trial: Trial, classes: list[Any], progress: Progress) -> ClassValidatio
     missed = pd.DataFrame(assigned != true[:, None])[folds.scored].groupby(true[folds.scored])
     answers = np.arange(NONE, len(classes))
     votes = np.array([trial.spread(folds, (assigned == answer) * 1.0) for answer in answers])
-    reference = np.full(len(trial.used), np.nan)
-    reference[trial.used] = trial.y
     return ClassValidation(
         classes=classes,
         settings=settings,
         predictions=np.where(np.isnan(votes[0]), np.nan, answers[votes.argmax(axis=0)]),
         error=missed.mean().mean().to_numpy(float),
-        reference=reference,
+        reference=trial.reference,
         sample_count=trial.sample_count,
     )

@@ -18,6 +18,11 @@ def distance_limit(distances: Array, level: float = 0.99) -> float:
     return float(mean * special.chdtri(freedom, 1 - level) / freedom)
 
 
+def rounding_q(values: Array) -> float:
+    """The Q that rounding alone can give these spectra. No limit lies below it."""
+    return 1e-18 * float(np.vdot(values, values)) / len(values)
+
+
 def gross(distances: Array, sample_count: int) -> Mask:
     """The few distances that lie far beyond the rest. One would otherwise set a limit alone."""
     most = int(np.ceil(max(1 / sample_count, RARE) * len(distances) - 1e-9))

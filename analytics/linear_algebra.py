@@ -44,6 +44,15 @@ def principal_axes(x: Array, count: int, floor: float) -> tuple[Array, Array]:
     return singular, axes * np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])[:, None]
 
 
+def rough_axes(x: Array, count: int) -> tuple[Array, Array]:
+    """The eigenvalues of X'X, and up to `count` vectors as rows. The faintest have few digits."""
+    wide = x.shape[0] < x.shape[1]
+    squares, vectors = np.linalg.eigh(x @ x.T if wide else x.T @ x)
+    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1]
+    axes = vectors.T[kept[:count]]
+    return squares[kept], axes @ x / np.sqrt(squares[kept[:count], None]) if wide else axes
+
+
 def principal_scores(x: Array, accurate: int) -> Array:
     """The rows on all their principal axes, of which the first `accurate` keep their digits."""
     from scipy.linalg import eigh

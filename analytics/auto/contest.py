@@ -13,10 +13,11 @@ from analytics.gaussian.curvature import Curvature
 from analytics.gaussian.many_rows import tuning_rows
 from analytics.gaussian.posterior import References
 from analytics.gaussian.relevance import Relevance
-from analytics.models.ensemble import Ensemble, EnsembleFit, Member, inner_choice, treated
+from analytics.models.ensemble import Ensemble, EnsembleFit, Member, treated
 from analytics.models.gp import GaussianProcess, curved_fit, straight_fit
 from analytics.models.local_pls import LocalPLS
 from analytics.models.model import Fit, Training
+from analytics.models.nested import inner_choice
 from analytics.models.pls import PLS
 from analytics.preprocessing.chain import Chain
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from analytics.arrays import Array, Mask
+from analytics.axis import kept_ranges
 from analytics.errors import InputError
 from analytics.gaussian.relevance import roughness
 from analytics.preprocessing.chain import Chain
@@ -52,10 +53,7 @@ def _usual(spectra: Spectra) -> list[list[Step]]:
 
 def keeping(points: Mask, axis: Array) -> list[Step]:
     """The step, if one is needed, that keeps only these points."""
-    if points.all():
-        return []
-    edges = np.flatnonzero(np.diff(points, prepend=False, append=False)).reshape(-1, 2)
-    return [Ranges(ranges=[(axis[first], axis[end - 1]) for first, end in edges])]
+    return [] if points.all() else [Ranges(ranges=kept_ranges(points, axis))]
 
 
 def _window(points: float, least: int) -> int:

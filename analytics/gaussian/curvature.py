@@ -11,8 +11,8 @@ import numpy as np
 
 from analytics.arrays import Array
 from analytics.gaussian.posterior import Posterior
-from analytics.gaussian.relevance import CLEAREST, Relevance, gram
-from analytics.linear_algebra import centred
+from analytics.gaussian.relevance import CLEAREST, Relevance
+from analytics.linear_algebra import centred, rough_axes
 
 MOST_SCORES = 60
 
@@ -32,7 +32,7 @@ class Curvature:
 
         references, doubts = relevance.posterior.references, relevance.posterior.doubted()
         x, roots = centred(values)[0], np.sqrt(relevance.weights)
-        axes = _leading_axes(x * roots) * roots
+        axes = rough_axes(x * roots, MOST_SCORES)[1] * roots
         scores = x @ axes.T
         squares = scores**2
         variances = squares.mean(axis=0)
@@ -92,12 +92,3 @@ def matern(first: Array, second: Array) -> tuple[Array, Array]:
     kernel += steepness
     steepness *= -5 / 6
     return kernel, steepness
-
-
-def _leading_axes(x: Array) -> Array:
-    """(scores, p). The faintest need few digits here, so cross-products will do."""
-    wide = x.shape[0] < x.shape[1]
-    squares, vectors = np.linalg.eigh(gram(x if wide else x.T))
-    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1][:MOST_SCORES]
-    axes = vectors.T[kept]
-    return axes @ x / np.sqrt(squares[kept, None]) if wide else axes

@@ -112,11 +112,6 @@ class Merit(Stored):
             missing["lod_pseudo_univariate"] = NO_LINE
         return cls(**figures, budget=budget, blanks=blanks, missing=missing)
 
-    @property
-    def noise_source(self) -> str | None:
-        """Whether the noise was "stated", or comes from "replicates" or from "residuals"."""
-        return self.budget.source if self.budget else None
-
     def each(self, pipeline: Pipeline, raw: Spectra, readings: Readings) -> pd.DataFrame:
         """Every spectrum's own figures. A column that does not apply is left out."""
         if self.sensitivity is None:

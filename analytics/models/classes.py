@@ -49,6 +49,13 @@ class ClassModel(Method):
             return int(np.abs(settings - self.components).argmin())
         return int(np.argmax(error <= error.min() + 1e-12))
 
+    def notes(self, settings: Array, error: Array) -> list[str]:
+        """Many classes need many components: PLS-DA may need one for each."""
+        last = len(settings) - 1
+        if self.components or not last or self.choose(settings, error) < last or not error[last]:
+            return []
+        return [f"The error is lowest at {settings[last]:g} components, the most tried. Try more."]
+
     @abstractmethod
     def fit(self, training: Training, setting: float) -> ClassFit: ...
 

@@ -11,12 +11,13 @@ from analytics.exhibits import Exhibit
 from analytics.labels import places
 from analytics.models.latent import LatentFit, LatentModel, NestedFit, latent_fit
 from analytics.models.model import Training
-from analytics.noise.conditions import by_condition
 from analytics.noise.covariance import ErrorCovariance
 from analytics.noise.directions import Directions
-from analytics.noise.replicates import deviations, require_replicates
+from analytics.noise.replicates import deviations, deviations_by, require_replicates
 from analytics.spectra import Spectra
 from analytics.subspace import Subspace
+
+FEWEST_DEVIATIONS = 3  # of a condition; with fewer, the pooled V serves it
 
 
 class ErrorWeightedFit(NestedFit):
@@ -71,7 +72,12 @@ class ErrorWeightedModel(LatentModel):
 
     def noises(self, spectra: Spectra) -> tuple[list[str], list[ErrorCovariance]]:
         """The conditions, and the V of each followed by the pooled one."""
-        own = by_condition(spectra, self.condition) if self.condition else {}
+        found = deviations_by(spectra, self.condition) if self.condition else {}
+        own = {
+            name: ErrorCovariance.of(rows)
+            for name, rows in found.items()
+            if len(rows) >= FEWEST_DEVIATIONS and rows.any()
+        }
         return list(own), [*own.values(), ErrorCovariance.of(deviations(spectra, self.condition))]
 
 

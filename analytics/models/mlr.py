@@ -5,7 +5,7 @@ import pandas as pd
 from pydantic import Field
 
 from analytics.arrays import Array, Indices
-from analytics.axis import describe
+from analytics.axis import describe, nearest_points
 from analytics.declaration import ColumnName
 from analytics.errors import InputError
 from analytics.exhibits import Chart, Exhibit, Fact, Series, Table
@@ -91,12 +91,8 @@ class MLR(Model):
         if self.sensors:
             sensors = self._picked(training.spectra)
             free = len(sensors) - bool(self._shift(training)[sensors].any())
-            if (
-                not 0
-                < self._fitted(training, sensors).spread.shape[1]
-                == free
-                < len(training.y) - 1
-            ):
+            rank = self._fitted(training, sensors).spread.shape[1]
+            if not 0 < rank == free < len(training.y) - 1:
                 raise InputError(
                     f"The {len(sensors)} sensors are collinear or constant, too many for"
                     f" {len(training.y)} spectra, or too few to sum to zero. Pick others, or leave"
@@ -132,7 +128,7 @@ class MLR(Model):
 
     def _picked(self, spectra: Spectra) -> Indices:
         axis, wanted = spectra.axis, np.array(self.sensors)
-        nearest = np.searchsorted((axis[1:] + axis[:-1]) / 2, wanted)
+        nearest = nearest_points(wanted, axis)
         missed = np.abs(axis[nearest] - wanted) > (np.median(np.diff(axis)) if len(axis) > 1 else 0)
         if missed.any():
             raise InputError(

@@ -77,7 +77,7 @@ class _Block:
             residuals -= self.scores[entries] @ self.loadings[fold]
             q[entries] = np.vecdot(residuals, residuals)
         # A component after convergence moves no prediction, but it would move the distances.
-        distinct = (self.lengths > CONVERGED * self.lengths[:, :1]).all(axis=1)
+        distinct = self.lengths.min(axis=1) > CONVERGED * self.lengths[:, 0]
         values = np.where(distinct[self.own], self.predictions()[:, 0, -1], np.nan)
         reach = np.vecdot(self.scores, self.scores)
         return np.column_stack([values, reach + 1 / counts, reach * (counts - 1), q])

@@ -6,7 +6,7 @@ from pydantic import Field
 from analytics.arrays import Array, Indices, Mask
 from analytics.errors import InputError
 from analytics.exhibits import Chart, Exhibit, Series
-from analytics.limits import distance_limit
+from analytics.limits import distance_limit, rounding_q
 from analytics.models.classes import NO_CLASS, NONE, ClassFit, ClassModel, by_class
 from analytics.models.latent import LatentFit
 from analytics.models.model import Training
@@ -118,7 +118,6 @@ class PLSDA(ClassModel):
             space = _fits(values[kept], training.y[kept], setting)[0].subspace
             t2.append(space.t2(values[~kept]))
             q.append(space.q(values[~kept]))
-        rounding = 1e-18 * float(np.vdot(values, values)) / len(values)
         return Discriminant(
             components=fits[0].subspace.components,
             subspace=fits[0].subspace,
@@ -126,7 +125,7 @@ class PLSDA(ClassModel):
             intercepts=np.array([fit.intercept for fit in fits]),
             threshold=self.threshold,
             t2_limit=distance_limit(np.concatenate(t2)),
-            q_limit=max(distance_limit(np.concatenate(q)), rounding),
+            q_limit=max(distance_limit(np.concatenate(q)), rounding_q(values)),
         )
 
     def _assigned(self, scores: Array) -> Indices:

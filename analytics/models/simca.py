@@ -8,6 +8,7 @@ from scipy import special
 from analytics.arrays import Array, Indices, Mask
 from analytics.errors import InputError, listing
 from analytics.exhibits import Chart, Exhibit, Series
+from analytics.limits import rounding_q
 from analytics.models.classes import NO_CLASS, NONE, ClassFit, ClassModel, by_class
 from analytics.models.model import Training
 from analytics.spectra import Spectra
@@ -127,8 +128,7 @@ class SIMCA(ClassModel):
             else:
                 found = _held_out(replace(training, spectra=own), subspace.components, most)
             means, freedoms = _moments(found) if self.estimate == "moments" else _robust(found)
-            rounding = 1e-18 * float(np.vdot(own.values, own.values)) / len(own)
-            floors = np.array([[1e-18], [rounding or 1]])
+            floors = np.array([[1e-18], [rounding_q(own.values) or 1]])
             means, freedoms = np.maximum(means, floors), np.where(means > floors, freedoms, 1)
             spaces.append(ClassSpace(code=code, subspace=subspace, means=means, freedoms=freedoms))
         return spaces

@@ -11,8 +11,8 @@ from analytics.declaration import ColumnName, Declaration
 from analytics.errors import InputError
 from analytics.exhibits import Exhibit, Fact
 from analytics.labels import instrument_key, labels, places
-from analytics.models.ensemble import models_except
 from analytics.models.model import Fit, Model, Training
+from analytics.models.nested import models_except
 from analytics.spectra import Spectra
 from analytics.subspace import Subspace
 from analytics.transfer.remedies import REMEDIES, Cure, RemedyName, Situation, part

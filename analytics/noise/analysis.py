@@ -8,9 +8,10 @@ import numpy as np
 from analytics.arrays import Array
 from analytics.errors import InputError, listing
 from analytics.labels import labels
+from analytics.linear_algebra import rough_axes
 from analytics.noise.covariance import ErrorCovariance
 from analytics.noise.directions import Directions
-from analytics.noise.replicates import deviations, require_replicates
+from analytics.noise.replicates import deviations, deviations_by, require_replicates
 from analytics.preprocessing.chain import Chain, complete
 from analytics.preprocessing.step import Step
 from analytics.spectra import Spectra
@@ -98,8 +99,7 @@ def _by_condition(spectra: Spectra, condition: str) -> dict[str, Array]:
             f'"{condition}" has {names.nunique()} labels, and at most {MOST_CONDITIONS} conditions'
             " can be compared. Choose another column."
         )
-    parts = {name: deviations(spectra[(names == name).to_numpy()]) for name in names.unique()}
-    return {name: rows for name, rows in parts.items() if len(rows)}
+    return deviations_by(spectra, condition)
 
 
 def _variances(rows: Array) -> Array:
@@ -107,9 +107,5 @@ def _variances(rows: Array) -> Array:
 
 
 def _sources(rows: Array) -> tuple[Array, Array]:
-    wide = len(rows) < rows.shape[1]
-    squares, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
-    squares = squares[squares > 1e-13 * squares[-1]][::-1]
-    first = vectors.T[::-1][: min(SHOWN_SOURCES, len(squares))]
-    first = first @ rows / np.sqrt(squares[: len(first), None]) if wide else first
+    squares, first = rough_axes(rows, SHOWN_SOURCES)
     return squares / len(rows), first * np.where(first.sum(axis=1, keepdims=True) < 0, -1, 1)

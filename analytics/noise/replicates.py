@@ -5,6 +5,7 @@ import pandas as pd
 
 from analytics.arrays import Array, Indices
 from analytics.errors import InputError
+from analytics.labels import labels
 from analytics.spectra import Spectra
 
 
@@ -24,6 +25,13 @@ def deviations(spectra: Spectra, condition: str | None = None) -> Array:
         means[codes[rows]] += differences / (count + 1)
         parts.append(differences * np.sqrt(count / (count + 1)))
     return np.concatenate(parts)
+
+
+def deviations_by(spectra: Spectra, condition: str) -> dict[str, Array]:
+    """For each label of the column that has replicates."""
+    names = labels(spectra, condition)
+    parts = {name: deviations(spectra[(names == name).to_numpy()]) for name in names.unique()}
+    return {name: rows for name, rows in parts.items() if len(rows)}
 
 
 def replicate_codes(spectra: Spectra, condition: str | None) -> Indices:

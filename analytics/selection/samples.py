@@ -56,7 +56,9 @@ class Split(Declaration):
         """Units without a reference value can test nothing, so they are never chosen."""
         if self.target is None:
             raise InputError("SPXY spreads out the reference values too. Choose a target.")
-        reference = pd.Series(spectra.reference(self.target)).groupby(units).mean().to_numpy()
+        reference = np.asarray(
+            pd.Series(spectra.reference(self.target)).groupby(units).mean(), float
+        )
         known = np.flatnonzero(np.isfinite(reference))
         if len(known) - tested < 2:
             raise InputError(

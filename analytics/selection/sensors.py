@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from analytics.arrays import Array, Indices, Mask
+from analytics.axis import kept_ranges
 from analytics.errors import InputError
 from analytics.models import pcr_folds, pls_folds
 from analytics.models.model import Training
@@ -36,10 +37,7 @@ class Finding(Stored):
 
     @property
     def ranges(self) -> list[tuple[float, float]]:
-        starts, ends = (
-            np.flatnonzero(np.diff(self.keep, prepend=False, append=False)).reshape(-1, 2).T
-        )
-        return list(zip(self.axis[starts].tolist(), self.axis[ends - 1].tolist(), strict=True))
+        return kept_ranges(self.keep, self.axis)
 
 
 def find_sensors(training: Training, search: Search) -> Finding:

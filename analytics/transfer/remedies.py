@@ -13,8 +13,8 @@ from analytics.errors import InputError
 from analytics.grouping import means_by
 from analytics.linear_algebra import principal_axes
 from analytics.models.classical import ClassicalFit
-from analytics.models.ensemble import chosen_setting
 from analytics.models.model import Fit, Model, Training
+from analytics.models.nested import chosen_setting
 from analytics.spectra import Spectra
 from analytics.subspace import Subspace, companion_size, pca
 from analytics.transfer.standardisation import Offset, Standardisation, direct, piecewise

@@ -66,12 +66,10 @@ def _around_searches(trial: Trial, settings: Array, progress: Progress) -> Cross
 
 def scored(trial: Trial, folds: Folds, settings: Array, predictions: Array) -> CrossValidation:
     errors = (predictions - trial.y[folds.rows, None])[folds.scored]
-    reference = np.full(len(trial.used), np.nan)
-    reference[trial.used] = trial.y
     return CrossValidation(
         settings=settings,
         predictions=trial.spread(folds, predictions),
         rmse=np.sqrt(np.einsum("ij,ij->j", errors, errors) / len(errors)),
-        reference=reference,
+        reference=trial.reference,
         sample_count=trial.sample_count,
     )

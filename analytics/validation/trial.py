@@ -73,6 +73,13 @@ class Trial:
         return Rescaled.of(self.shared, self.recipe.steps[len(self.shared_chain.steps) :])
 
     @property
+    def reference(self) -> Array:
+        """`y` for each given row: NaN where one is not used."""
+        reference = np.full(len(self.used), np.nan)
+        reference[self.used] = self.y
+        return reference
+
+    @property
     def companion(self) -> int:
         return companion_size(self.sample_count, len(self.whole.spectra.axis))
 

@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import confusion_matrix, recall_score
 
-from analytics import InputError, calibrate
+from analytics import InputError, Spectra, calibrate
 from analytics.models.simca import distances
 from tests.reference_data import reference, reference_spectra
 from tests.simulation import bands, mixtures
@@ -116,3 +117,15 @@ def test_rows_without_a_class_stay_out():
 def test_unusable_classes_are_refused(rows, target, kind, message):
     with pytest.raises(InputError, match=message):
         classified(materials()[:rows], target, kind=kind)
+
+
+def test_a_note_says_when_the_classes_need_more_components_than_were_tried():
+    codes = np.arange(40) % 8
+    values = np.diag(2.0 ** np.arange(8))[codes] + np.random.default_rng(0).normal(0, 0.01, (40, 8))
+    spectra = Spectra(values, table=pd.DataFrame({"material": codes}))
+    few, enough = (
+        calibrate(spectra, "material", {"model": {"kind": "plsda", "max_components": most}})
+        for most in (2, 8)
+    )
+    assert few.notes == ["The error is lowest at 2 components, the most tried. Try more."]
+    assert (enough.notes, enough.sensitivity) == ([], 1)

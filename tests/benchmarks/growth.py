@@ -63,6 +63,7 @@ REQUIRED = {
     "absorbance": {"source": "reflectance"},
     "adaptable": {"object": "group"},
     "updated": {"column": "group", "new": "0"},
+    "ensemble": {"members": [PLS, PLS | {"steps": [{"kind": "snv"}]}]},
     "column": {"column": "group"},
 }
 NEED_REPLICATES = {"heteroscedastic_pls", "heteroscedastic_pcr", "ecpr"}
@@ -84,7 +85,7 @@ def kinds(declarations):
     return [{"kind": name, **REQUIRED.get(name, {})} for name in names]
 
 
-def features(shape):
+def features(shape, wanted):
     """Each one's name, its work, and how much the job grows in the shapes where that is not 10."""
     spectra, repeated = simulated(shape), simulated(shape, replicates=2)
     targets = [f"c{k + 1}" for k in range(shape.targets)]
@@ -100,8 +101,7 @@ def features(shape):
         target = targets if declaration.joint else target
         given = repeated if kind in NEED_REPLICATES else spectra
         job = by_group if kind == "adaptable" else {} if target == "c1" else by_target
-        if kind != "ensemble":  # which costs what its members do
-            yield f"calibrate {kind}", partial(calibrate, given, target, {"model": model}), job
+        yield f"calibrate {kind}", partial(calibrate, given, target, {"model": model}), job
     yield "calibrate several", partial(calibrate, spectra, targets, PLS), by_target
     for scheme in kinds(SCHEMES):
         work = partial(cross_validate, spectra, "c1", PLS | {"validation": scheme})
@@ -138,9 +138,12 @@ def features(shape):
     yield "monitor chart", partial(ControlChart.of_differences(model).signals, errors), {}
     yield "monitor suggestions", partial(suggest, model, moved), {}
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "spectra.csv")).write_bytes(write_spectra(spectra))
-        yield "write csv", partial(write_spectra, spectra), {}
-        yield "read csv", partial(analytics.read_spectra, path), {}
+        for kind in ["csv", "xlsx", "jdx"]:
+            path = Path(folder, f"spectra.{kind}")
+            yield f"write {kind}", partial(write_spectra, spectra, kind), {}
+            if wanted(f"read {kind}"):
+                path.write_bytes(write_spectra(spectra, kind))
+                yield f"read {kind}", partial(analytics.read_spectra, path), {}
 
 
 def measured(work):
@@ -170,15 +173,15 @@ def cell(found, usual, job):
 
 
 def main(pattern, shapes):
-    rows, usual = {}, {}
-    for name, work, _ in features(SHAPES["small"]):
-        if re.search(pattern, name):
+    rows, usual, wanted = {}, {}, re.compile(pattern).search
+    for name, work, _ in features(SHAPES["small"], wanted):
+        if wanted(name):
             work()  # imports are not timed
     for label, shape in shapes.items():
         print(f"Measuring {label}: {shape}", file=sys.stderr)
-        for name, work, job in features(shape):
+        for name, work, job in features(shape, wanted):
             job = {"tall": 10, "wide": 10} | job
-            if re.search(pattern, name) and (label in job or label not in ("groups", "targets")):
+            if wanted(name) and (label in job or label not in ("groups", "targets")):
                 found = measured(work)
                 rows.setdefault(name, {})[label] = cell(found, usual.get(name), job.get(label))
                 if label == "usual":

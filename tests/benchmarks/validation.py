@@ -70,7 +70,7 @@ def merit_times():
             middle = time.perf_counter()
             made.merit.each(made.pipeline, spectra, made.fitted)
             print(
-                f"Merit of 2,000 × 1,050, {name}, noise from {made.merit.noise_source}:"
+                f"Merit of 2,000 × 1,050, {name}, noise from {made.merit.budget.source}:"
                 f" {middle - start:.3f} s, and {time.perf_counter() - middle:.3f} s for each"
                 " spectrum's own (target 0.2 s)"
             )

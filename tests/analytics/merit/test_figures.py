@@ -42,7 +42,7 @@ def test_limits_follow_the_blank_leverage_formula():
     least = y.mean() ** 2 / np.sum((y - y.mean()) ** 2)
     noise = NOISE * np.linalg.norm(calibration.coefficients)
     blank = np.sqrt((1 + least + 1 / 40) * noise**2 + (least + 1 / 40) * 0.005**2)
-    assert merit.noise_source == "stated"
+    assert merit.budget.source == "stated"
     assert merit.blank_leverage_min == pytest.approx(least)
     assert_allclose(
         [merit.decision_limit_min, merit.lod_min, merit.loq_min], blank * np.array([1.645, 3.3, 10])
@@ -92,11 +92,11 @@ def test_noise_is_carried_through_the_preprocessing(step):
 
 def test_the_noise_is_stated_or_from_replicates_or_from_residuals():
     repeated = measured(30, 0, replicates=2)
-    assert calibrate(repeated, "c1", PLS | STATED).merit.noise_source == "stated"
+    assert calibrate(repeated, "c1", PLS | STATED).merit.budget.source == "stated"
     merit = calibrate(repeated, "c1", PLS).merit
-    assert merit.noise_source == "replicates"
+    assert merit.budget.source == "replicates"
     assert merit.budget.spectral_sd == pytest.approx(NOISE, rel=0.05)
-    assert calibrate(mixtures()[[*range(40)] * 2], "c1", PLS).merit.noise_source == "residuals"
+    assert calibrate(mixtures()[[*range(40)] * 2], "c1", PLS).merit.budget.source == "residuals"
 
     repeated.table["instrument"] = ["A", "B"] * 30
     repeated.columns = {"instrument": Column(role="instrument"), "c1": Column(error=0.02)}
