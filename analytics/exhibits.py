@@ -27,7 +27,7 @@ class Chart:
     series: list[Series]
     levels: dict[str, float] = field(default_factory=dict)  # named horizontal lines
     spans: list[tuple[float, float]] = field(default_factory=list)  # shaded stretches of x
-    in_target_unit: Literal["x", "y", None] = None  # the axis whose title lacks that unit
+    in_target_unit: Literal["", "x", "y", "xy"] = ""  # the axes whose titles lack that unit
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Fact:
     title: str
     explanation: str
     value: float | str
+    in_target_unit: bool = False
 
 
 Exhibit = Chart | Curves | Table | Fact

@@ -63,7 +63,7 @@ class LatentFit(LinearFit, NestedFit):
                 "Component 1",
                 "Component 2" if space.components > 1 else training.target,
                 [Series("Calibration", across, up, "points", np.arange(len(spectra)))],
-                in_target_unit=None if space.components > 1 else "y",
+                in_target_unit="" if space.components > 1 else "y",
             ),
             Chart(
                 "Loadings",

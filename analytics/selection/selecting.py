@@ -55,7 +55,7 @@ class Selection(Stored):
                 measure,
                 [Series(measure, found.axis, found.profile)],
                 spans=self.ranges,
-                in_target_unit="y" if "RMSECV" in measure else None,
+                in_target_unit="y" if "RMSECV" in measure else "",
             ),
             Chart(
                 "Course of the search",

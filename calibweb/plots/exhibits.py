@@ -36,7 +36,7 @@ def exhibit_figure(
     levels = [rule("y", level, name) for name, level in chart.levels.items()]
     for level in levels[1::2]:  # close levels would write over each other
         level["label"] |= {"textposition": "start", "xanchor": "left"}
-    x_unit, y_unit = (unit if chart.in_target_unit == name else "" for name in "xy")
+    x_unit, y_unit = (unit if name in chart.in_target_unit else "" for name in "xy")
     return figure(
         traces,
         with_unit(chart.x_title, x_unit) if chart.x_title else spectral_axis(spectra.axis_unit),

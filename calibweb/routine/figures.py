@@ -20,7 +20,10 @@ DISTANCES = {
     "q": ("Q over time", "How unlike the calibration each spectrum is. A new lamp shows here."),
     "t2": ("T² over time", "How extreme each sample is, among the kinds that the model knows."),
 }
-EVERY_DIGIT = {"minorloglabels": "complete", "exponentformat": "none"}
+EVERY_DIGIT = {"minorloglabels": "complete", "exponentformat": "none", "nticks": 3}
+# By the most milliseconds between ticks. Plotly's own formats put the month first, and would split
+# the one time that a run's spectra share into milliseconds.
+TIME_FORMATS = {59_000: "%H:%M:%S\n%-d %b %Y", 86_399_000: "%H:%M\n%-d %b %Y", None: "%-d %b\n%Y"}
 LIMITS = [
     ("Warning limit", "warning", plots.ORANGE, "dot"),
     ("Action limit", "action", plots.RED, "dash"),
@@ -52,7 +55,11 @@ def check_samples(history: History, marks: Sequence[Mark], unit: str) -> list[Pl
         Plot(
             f"Check sample {sample!s}",
             help,
-            _in_time(_chart(_timed(own, "value")), _clear_of_limits(title, own), marks),
+            _in_time(
+                _chart(_timed(own, "value")),
+                _clear_of_limits(title, own),
+                [mark for mark in marks if mark.time >= own["time"].min()],
+            ),
         )
         for sample, own in history.check_samples.dropna(subset="value").groupby("sample")
     ]
@@ -78,9 +85,10 @@ def spectrum(spectra: Spectra, calibration_mean: Spectra | None) -> plots.Figure
     if calibration_mean:
         mean = plots.along_axis(calibration_mean.axis, calibration_mean.values[0])
         traces.insert(0, plots.line(*mean, "Mean of the calibration", plots.GREY, dash="dot"))
-    # A routine file often names no unit, but its axis has matched the calibration's.
-    unit = spectra.axis_unit or (calibration_mean.axis_unit if calibration_mean else "")
-    x, y = plots.spectral_axis(unit), plots.signal_title(spectra.signal)
+    # A routine file often names no unit or signal, but it has matched the calibration's.
+    known = calibration_mean or spectra
+    x = plots.spectral_axis(spectra.axis_unit or known.axis_unit)
+    y = plots.signal_title(known.signal if spectra.signal == "unknown" else spectra.signal)
     return plots.figure(traces, x, y)
 
 
@@ -161,9 +169,10 @@ def _along(x: pd.Series) -> Any:
 
 def _in_time(traces: list[plots.Trace], y: Any, marks: Sequence[Mark]) -> plots.Figure:
     shapes = [_mark(mark, f"{mark.time:%Y-%m-%d %H:%M:%S}") for mark in marks]
-    # The spectra of one run share their time, which Plotly would split into milliseconds.
-    whole_seconds = [{"dtickrange": [None, 1000], "value": "%H:%M:%S<br>%e %b %Y"}]
-    x = plots.axis("Measured (UTC)", type="date", tickformatstops=whole_seconds)
+    stops = [{"dtickrange": [None, most], "value": shown} for most, shown in TIME_FORMATS.items()]
+    x = plots.axis(
+        "Measured (UTC)", type="date", tickformatstops=stops, hoverformat="%-d %b %Y, %H:%M"
+    )
     return plots.figure(traces, x, y, shapes=shapes)
 
 

@@ -1,6 +1,7 @@
 """Numbers and times as screens and reports show them. Exports keep full precision instead."""
 
 import math
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from numbers import Integral, Real
 from typing import Any
@@ -47,6 +48,15 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 def count_spectra(count: int) -> str:
     return counted(count, "spectrum", "spectra")
+
+
+def listed(names: Sequence[object], most: int) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest
+
+
+def axis_unit(unit: str) -> str:
+    return "cm⁻¹" if unit.endswith("cm-1") else unit
 
 
 def moment(time: datetime) -> str:

@@ -22,6 +22,8 @@ register.filter(numbers.matching)
 register.filter(numbers.plus_minus)
 register.filter(numbers.counted)
 register.filter(numbers.count_spectra)
+register.filter(numbers.listed)
+register.filter(numbers.axis_unit)
 register.filter(numbers.moment)
 
 

@@ -122,6 +122,10 @@ class DataSetVersion(models.Model):
     def targets(self) -> list[str]:
         return [name for name, declared in self.declarations if declared["role"] == "target"]
 
+    @property
+    def targets_and_classes(self) -> list[str]:
+        return [name for name, one in self.declarations if one["role"] in ("target", "class")]
+
 
 class OriginalQuerySet(models.QuerySet["Original"]):
     def of(self, version: DataSetVersion) -> Self:
