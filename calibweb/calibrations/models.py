@@ -160,6 +160,11 @@ class Evaluation(ProjectOwned):
         revealed = self.opening.seal.revealed_at
         return revealed is None or self.calibration.created_at < revealed
 
+    @property
+    def judged_rmsep(self) -> float | None:
+        """Where it was a criterion. Unlike `errors` it reads no spectra, so lists can show it."""
+        return next((v["found"] for v in self.verdicts if v["criterion"] == "max_rmsep"), None)
+
     @cached_property
     def spectra(self) -> analytics.Spectra:
         """Those that it scored: of fewer samples than were sealed, if an instrument missed some."""

@@ -77,7 +77,7 @@ def _regression_tiles(calibration: Calibration, sealed: Errors | None) -> list[T
 
 def _why_untested(calibration: Calibration) -> str:
     if calibration.sealed_rows:
-        return "sealed, not yet evaluated"
+        return "not evaluated"
     return "no test values" if calibration.test_set else "no test set"
 
 

@@ -48,7 +48,8 @@ def with_version_in_use(
     before_plan = old.plan
     if new.dataset_version.dataset_id != old.dataset_version.dataset_id:
         # Rows of another data set are not the same rows, so none is excluded or put back.
-        before_plan = old.plan.model_copy(update={"excluded": new.plan.excluded})
+        rows = ["excluded", *(["subset", "test_set"] if version.lineage else [])]
+        before_plan = old.plan.model_copy(update={name: getattr(new.plan, name) for name in rows})
     changes = list(new.plan.changes_from(before_plan))
     if new.dataset_version_id != old.dataset_version_id:
         changes.insert(0, f"Data: {new.dataset_version} instead of {old.dataset_version}")

@@ -65,7 +65,7 @@ class SignForm(forms.Form):
         max_length=LONGEST,
         required=False,
         widget=lines(2),
-        help_text="To return or reject it, say why.",
+        help_text="Needed to return or reject it.",
     )
     digest = forms.CharField(widget=forms.HiddenInput)
     username = forms.CharField(required=False)

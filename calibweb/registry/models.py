@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from analytics.models.updated import Updated
 from calibweb.accounts.models import User
 from calibweb.calibrations.models import Calibration, Evaluation, Line, SensorSearch
 from calibweb.datasets.models import DataSet, DataSetVersion, Grant, GrantQuerySet
@@ -102,6 +103,11 @@ class ModelVersion(ProjectOwned):
     def approvals_needed(self) -> int:
         """A project may raise its demand during a review, but lowering it helps no version."""
         return max(self.required_approvals, self.project.required_approvals)
+
+    @property
+    def remedied_instruments(self) -> list[str]:
+        model = self.calibration.plan.recipe.model
+        return model.instruments if isinstance(model, Updated) else []
 
     @cached_property
     def lineage(self) -> list[Any]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from analytics.errors import listing
 from analytics.labels import instrument_key
-from analytics.models.updated import Updated
 from calibweb.calibrations.models import Calibration
 from calibweb.calibrations.results import ClassResults, Results
+from calibweb.calibrations.validation.evaluation import seal_of
 from calibweb.datasets.models import Opening, Seal
 from calibweb.registry import corrections, integrity
 from calibweb.registry.models import ModelVersion
@@ -75,6 +75,9 @@ def _validation(version: ModelVersion) -> Point:
         finding = f"Tested on {count_spectra(test['count'])} whose values the analyst could see."
     else:
         finding = "Only cross-validated, with no separate test set."
+    seal = seal_of(version.calibration)
+    if seal and seal.created_at < version.submitted_at:
+        return Point("Validation", f"{finding} A sealed set was there, but not used.", True, why)
     return Point("Validation", f"{finding} No criteria were fixed beforehand.", True, why)
 
 
@@ -108,18 +111,20 @@ def _trials(version: ModelVersion) -> Point:
     finding = f"{counted(count, 'calibration')} of this target on these data."
     if searched := version.calibration.plan.recipe.searched:
         finding += f" Its recipe is the outcome of an automatic search of {searched:,} candidates."
+    if version.lineage:
+        tried = sum(bool(one["recipe"]) for one in version.lineage[0].outcomes)
+        finding += f" Its remedy was chosen among {tried}."
     why = "The best of many trials looks better than it is. A sealed set is not affected."
     return Point("Trials", finding, count > MANY_TRIALS and version.evaluation is None, why)
 
 
 def _instruments(version: ModelVersion) -> Point | None:
-    model = version.calibration.plan.recipe.model
-    if not (isinstance(model, Updated) and model.instruments):
+    if not (names := version.remedied_instruments):
         return None
     stations = version.model.stations.filter(project=version.project_id)
     in_routine = dict(stations.values_list("instrument__key", "instrument__name"))
-    keys = set(map(instrument_key, model.instruments))
-    finding = f"Only spectra sent as {listing(model.instruments)} get a remedy of their own."
+    keys = set(map(instrument_key, names))
+    finding = f"Only spectra sent as {listing(names)} get a remedy of their own."
     if others := [name for key, name in in_routine.items() if key not in keys]:
         finding += f" Those from {listing(others)} do not."
     why = "A remedy goes by the instrument's name, so it must be the name used in routine."

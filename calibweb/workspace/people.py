@@ -22,9 +22,10 @@ def problems(only: Project | None) -> Iterator[str]:
     labs = [only.lab] if only else list(Lab.objects.all())
     if not only:
         yield from _settled(_administrators)
-    for place in (*labs, *projects):
-        yield from _settled(partial(_roles, place))
+    for lab in labs:
+        yield from _settled(partial(_roles, lab))
     for project in projects:
+        yield from _settled(partial(_roles, project))
         yield from _settled(partial(_comments, project))
 
 
@@ -91,7 +92,7 @@ def _comments(project: Project) -> Iterator[str]:
     for (kind, pk, author, *_), count in difference.items():
         if count:
             yield (
-                f"In “{project}”, a comment by {author} on {names.get(kind)} {pk} was changed,"
+                f"In “{project}”, a comment by {author} on {names.get(str(kind))} {pk} was changed,"
                 " added or removed."
             )
 

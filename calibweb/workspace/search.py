@@ -41,7 +41,8 @@ def search(user: User, query: str) -> list[Hit]:
         for row in rows.order_by("-pk")[:MOST_OF_A_KIND]:
             home = getattr(row, "in_project", None)
             place = projects.get(home, "Shared with you") if home else ""
-            hits.append(Hit(kind, row.pk, str(row), place, row.get_absolute_url()))
+            title = f"{row}: {row.station}" if isinstance(row, Result) else str(row)
+            hits.append(Hit(kind, row.pk, title, place, row.get_absolute_url()))
     return hits
 
 
@@ -60,6 +61,7 @@ def _sources(user: User) -> list[tuple[str, QuerySet[Any], list[str]]]:
     shared = seen(DataSetVersion, "dataset__project").select_related("dataset")
     shared = shared.exclude(dataset__in=DataSet.objects.visible_to(user))
     calibrations = seen(Calibration).filter(line__current=F("pk")).select_related("line")
+    results = seen(Result).prefetch_related("station__model", "station__instrument")
     return [
         ("Project", Project.objects.visible_to(user), ["name", "description"]),
         ("Lab", Lab.objects.visible_to(user), ["name"]),
@@ -69,6 +71,6 @@ def _sources(user: User) -> list[tuple[str, QuerySet[Any], list[str]]]:
         ("Model", seen(NamedModel), ["name", "target"]),
         ("Model version", seen(ModelVersion).select_related("model"), ["purpose", "digest"]),
         ("Comment", seen(Comment), ["text", "sample"]),
-        ("Routine result", seen(Result), ["sample"]),
+        ("Routine result", results, ["sample"]),
         ("Original file", seen(Original, "version__dataset__project"), ["name"]),
     ]

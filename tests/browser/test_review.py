@@ -28,7 +28,7 @@ def open_task(page, title):
 
 def sign(page, decision, password):
     page.get_by_label(decision).check()
-    page.get_by_label("Comment", exact=True).fill("See my question.")
+    page.locator("textarea[name=comment]").fill("See my question.")
     page.get_by_label("User name").fill("reviewer")
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign", exact=True).click()

@@ -1,16 +1,18 @@
 """The pages that make a new version: one spectrum's values, the columns and the sets."""
 
+import numpy as np
 from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
+from analytics.arrays import Array
 from analytics.io import FILE_COLUMN
 from calibweb import plots
 from calibweb.datasets import contents, forms
 from calibweb.datasets.colouring import is_continuous
-from calibweb.datasets.models import DataSet, DataSetVersion
+from calibweb.datasets.models import DataSet, DataSetVersion, Original
 from calibweb.datasets.services import edits, splits, versions
 from calibweb.datasets.tables import cell_text, column_summaries, labels
 from calibweb.datasets.views.frame import find_own_version, find_version, render_tab
@@ -46,9 +48,23 @@ def row(request: Request, pk: int, row: int) -> HttpResponse:
         "replicates": replicates,
         "figure": plots.spectra_figure(spectra, colours, rows=replicates, always=[row]),
         "file_name": cells.get(FILE_COLUMN),
-        "origin": contents.origin_of(request.user, version, row),
+        "origin": contents.origin_of(request.user, version, row)
+        or _copied_origin(request, version, spectra.values[row]),
     }
     return render_tab(request, version, "", "datasets/row.html", context)
+
+
+def _copied_origin(request: Request, version: DataSetVersion, values: Array) -> Original | None:
+    """An update's copy has no files, so follow the same spectrum to where it came from."""
+    ids = versions.copies_in(version.project).get(version.dataset_id, [])
+    for dataset in DataSet.objects.visible_to(request.user).filter(pk__in=ids):
+        source = dataset.latest
+        spectra = contents.for_showing(dataset.project, source).values
+        for row in np.flatnonzero(spectra[:, 0] == values[0]):
+            if np.array_equal(spectra[row], values, equal_nan=True):
+                origin = contents.origin_of(request.user, source, int(row))
+                return origin or _copied_origin(request, source, values)
+    return None
 
 
 @read_or_change

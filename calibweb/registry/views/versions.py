@@ -13,9 +13,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from calibweb.calibrations import figures
 from calibweb.calibrations.results import ClassResults, Results, results_of
 from calibweb.calibrations.tiles import tiles
+from calibweb.calibrations.validation.evaluation import seal_of
+from calibweb.calibrations.validation.evidence import bases, strongest
 from calibweb.calibrations.validation.exclusions import exclusion_section
 from calibweb.calibrations.validation.report import report_context
 from calibweb.calibrations.validation.services import start_report
+from calibweb.calibrations.validation.statistics import agreement_plots
 from calibweb.calibrations.views.frame import find_calibration, render_tab
 from calibweb.datasets.forms import ReasonForm
 from calibweb.projects.access import Can, people_who, require
@@ -49,6 +52,7 @@ def submit(request: Request, pk: int) -> HttpResponse:
             return redirect(review.submit(request.user, calibration, **form.submission()))
     named = NamedModel.objects.filter(project=calibration.project, target=calibration.target)
     context = {"form": form, "named": named, "evaluation": calibration.evaluations.first()}
+    context["seal"] = seal_of(calibration)
     return render_tab(request, calibration, "registry/submit.html", context)
 
 
@@ -123,12 +127,15 @@ def _evidence(version: ModelVersion, results: Results | ClassResults) -> dict[st
     made = [*corrections.made_before(calibration), *since]
     predicted = results.samples["predicted"]
     found, sealed = calibration.statistics, version.evaluation and version.evaluation.errors
+    drawn = list(figures.workbench_plots(results).values())
+    if sealed and isinstance(results, Results):
+        drawn = agreement_plots(strongest(bases(results, version.evaluation)))
     return {
         "sealed": sealed,
         "typical_error": sealed.rmse if sealed else found.get("rmsep") or found.get("rmsecv"),
         "tiles": tiles(calibration, version.evaluation),
         "points": points(version, results),
-        "plot": next(iter(figures.workbench_plots(results).values())),
+        "plot": drawn[0],
         "assurance": getattr(calibration.fitted, "assurance", None),
         "exclusions": exclusion_section(results, {int(row): reasons[row] for row in reasons}),
         "corrections": [

@@ -9,6 +9,7 @@ from django.utils import timezone
 from analytics.errors import listing
 from analytics.labels import instrument_key
 from analytics.models.updated import Updated
+from analytics.transfer.remedies import REMEDIES
 from calibweb.accounts.models import User
 from calibweb.audit.services import record
 from calibweb.projects.access import Can, require
@@ -25,16 +26,25 @@ class UnknownInstrument(ValidationError):
 
 def require_known(version: ModelVersion, station: Station) -> None:
     """A remedy goes by the instrument's name, so a new name may be a slip that would lose it."""
-    model, instrument = version.calibration.plan.recipe.model, station.instrument
-    if station.pk or not isinstance(model, Updated) or not model.instruments:
+    if station.pk or not (names := version.remedied_instruments):
         return
-    if instrument.key not in map(instrument_key, model.instruments):
+    if station.instrument.key not in map(instrument_key, names):
         text = (
-            f"“{version.model}” has a remedy that only spectra from {listing(model.instruments)}"
-            f" get, and it has never been used on “{instrument}”. Correct the name, or confirm once"
-            " that this is another instrument: on the Routine page, or with new_instrument."
+            f"“{version.model}” has a remedy that only spectra from {listing(names)} get, and it"
+            f" has never been used on “{station.instrument}”. Correct the name, or confirm that"
+            " this is another instrument."
         )
-        raise UnknownInstrument({"instrument": text})
+        how = "Set this to confirm it, or drop one of its files on the Routine page."
+        raise UnknownInstrument({"instrument": text, "new_instrument": how})
+
+
+def remedy_for(version: ModelVersion, instrument: Instrument) -> str:
+    """In words. Empty unless the version is an updated one."""
+    model = version.calibration.plan.recipe.model
+    if not isinstance(model, Updated):
+        return ""
+    titles = {instrument_key(one.instrument): REMEDIES[one.remedy].title for one in model.remedies}
+    return titles.get(instrument.key) or titles.get("", f"None for {instrument}")
 
 
 def station_of(project: Project, model: NamedModel, name: str) -> Station:

@@ -44,7 +44,7 @@ def predict(request: Request, pk: int) -> HttpResponse:
             except OpenQuestion as error:
                 context |= _asking(error.question, form.cleaned_data["choices"])
             except UnknownInstrument as error:
-                context["unknown"] = error.messages[0]
+                context["unknown"] = error.message_dict["instrument"][0]
                 context["choices"] = json.dumps(form.cleaned_data["choices"])
     if is_htmx:
         return render(request, "routine/refusal.html", context)
@@ -87,9 +87,12 @@ def _form_context(request: Request, project: Project) -> dict[str, Any]:
     initial = request.session.get(f"predicting in {project.pk}", {})
     if len(versions) == 1:
         initial = initial | {"models": [versions[0].model_id]}
-    instruments = list(Instrument.objects.filter(project=project))
-    if len(instruments) == 1:
-        initial = {"instrument": instruments[0].name} | initial
+    names = [name for version in versions for name in version.remedied_instruments]
+    recorded = Instrument.objects.filter(project=project).values_list("name", flat=True)
+    names += recorded
+    instruments = list({instrument_key(name): name for name in names}.values())
+    if recorded and len(instruments) == 1:
+        initial = {"instrument": instruments[0]} | initial
     form = PredictForm(posted(request), versions, initial)
     return {"form": form, "versions": versions, "instruments": instruments}
 

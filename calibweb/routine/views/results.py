@@ -16,7 +16,7 @@ from calibweb.routine import figures, measurements
 from calibweb.routine.filters import ResultFilter
 from calibweb.routine.forms import ValueForm
 from calibweb.routine.models import Alarm, Reference, Result, Station
-from calibweb.routine.services import exports, references
+from calibweb.routine.services import exports, instruments, references
 
 MOST_OTHERS = 10
 SHOWN_WITH = ["station__model", "station__instrument", "version__calibration"]
@@ -75,6 +75,7 @@ def result(request: Request, pk: int) -> HttpResponse:
         "form": form,
         "is_own": is_own,
         "data": is_own and data.filter(pk=version.calibration.dataset_version_id).first(),
+        "remedy": instruments.remedy_for(version, found.station.instrument),
         "limits": fitted.assurance if isinstance(fitted, Calibration) else None,
         "figure": figures.spectrum(
             spectra, fitted.aligned(fitted.mean_spectrum) if comparable else None

@@ -26,6 +26,7 @@ def test_the_error_that_a_reviewer_reads_is_that_of_the_sealed_set(page, analyst
     assert shown.context["typical_error"] == rmsep
     assert {tile.label: tile.value for tile in shown.context["tiles"]}["RMSEP"] == rmsep
     assert shown.text.count(GLOSSARY["RMSEP"]) == 2  # the criterion, and the tile
+    assert page(shown.context["version"].model).text.count(f"{evaluation.errors.rmse:.3g}") == 1
     workbench = page(evaluation.calibration).context["tiles"]
     assert {tile.label: tile.value for tile in workbench}["RMSEP"] == rmsep
 
@@ -72,3 +73,9 @@ def test_a_correction_counts_once_however_many_spectra_its_sample_has(
     data = correct(analyst, data, [Correction("c1", "0.5", sample="S1")], "Mistyped")
     shown = page(review.submit(analyst, make_calibration(version=data), "Assay", "Release"))
     assert "1 value corrected before" in shown.text
+
+
+def test_a_sealed_set_that_is_not_used_is_pointed_out(signed_in, page, analyst, seal, calibration):
+    form = signed_in(analyst).get(reverse("registry:submit", args=[calibration.pk]))
+    assert "A sealed set is waiting" in form.text
+    assert "but not used" in page(review.submit(analyst, calibration, "Assay", "Release")).text

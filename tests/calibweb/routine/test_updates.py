@@ -180,6 +180,9 @@ def test_a_third_instrument_joins_the_model_and_a_new_name_must_be_confirmed(
         form = {"model": version.model_id, "models": version.model_id, "instrument": "Bee"}
         return client.post(url, form | more | {"files": upload(new)}, format="multipart")
 
+    shown = signed_in(analyst).get(Run.objects.first().results.first().get_absolute_url())
+    assert shown.context["remedy"] == "Slope and bias"
+
     page, route = reverse("routine:list", args=[project.pk]), "/api/v1/routine-runs/"
     assert "It is another instrument" in send(signed_in(analyst), page).text
     assert "never been used on “Bee”" in send(api(analyst), route).json()["detail"]
@@ -192,12 +195,18 @@ def test_a_third_instrument_joins_the_model_and_a_new_name_must_be_confirmed(
 
 
 def test_a_remedy_keeps_the_people_files_and_corrections_of_what_it_copied(
-    owner, analyst, version, in_use, make_version, remedied, monkeypatch
+    signed_in, owner, analyst, version, in_use, make_version, remedied, monkeypatch
 ):
-    new = make_version(with_gain(labelled_mixtures()[:4]))
+    again = with_gain(labelled_mixtures()[:4])
+    again.table["source_file"] = "mixtures.csv"
+    new = make_version(again)
     remedy = review.submit(analyst, remedied(in_use, owner, dataset_version=new), "Assay", "Use")
     with pytest.raises(PermissionDenied, match="built or submitted"):
         approve(owner, remedy)
+    row = signed_in(analyst).get(
+        reverse("datasets:row", args=[remedy.calibration.dataset_version_id, 40])
+    )
+    assert row.context["origin"].version == new
 
     monkeypatch.setattr("calibweb.workspace.archive.document", lambda *given: None)
     monkeypatch.setattr("calibweb.workspace.archive.pdf", lambda document: b"")
