@@ -13,6 +13,7 @@ from calibweb.accounts.models import User
 from calibweb.calibrations.models import Calibration, Evaluation, Line, SensorSearch
 from calibweb.datasets.models import DataSet, DataSetVersion, Grant, GrantQuerySet
 from calibweb.projects.models import Project, ProjectOwned, ProjectQuerySet
+from calibweb.registry.corrections import made_before
 
 
 class State(models.TextChoices):
@@ -126,13 +127,15 @@ class ModelVersion(ProjectOwned):
 
     @cached_property
     def builder_ids(self) -> set[int]:
-        """Whoever submitted it, or ran a trial, search or comparison of remedies that led to it."""
+        """Whoever submitted it, or made a correction, trial, search or comparison behind it."""
         calibration = self.calibration
         trials = Calibration.objects.filter(line=calibration.line_id, pk__lte=calibration.pk)
         searches = SensorSearch.objects.filter(
             calibration__in=trials, created_at__lte=calibration.created_at
         )
         ids = {self.submitted_by_id, *(one.created_by_id for one in self.lineage)}
+        for data in self.data_versions:
+            ids.update(one.made_in.created_by_id for one in made_before(calibration, data))
         for rows in (trials, searches):
             ids.update(rows.values_list("created_by", flat=True))
         return ids.union(*(one.version.builder_ids for one in self.lineage[:1]))

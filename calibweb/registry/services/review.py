@@ -143,7 +143,9 @@ def add_signature(
 
 def _require_approvable(user: User, version: ModelVersion) -> None:
     if user.pk in version.builder_ids:
-        raise PermissionDenied("You built or submitted this version, so another must approve it.")
+        raise PermissionDenied(
+            "You built or submitted this version, or corrected its data. Another must approve it."
+        )
     require_open(version.calibration)  # nobody approves results that a later seal hides from them
     _require_sealed_validation(version.project, version.evaluation)
 

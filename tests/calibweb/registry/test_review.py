@@ -102,6 +102,17 @@ def test_whoever_built_or_submitted_cannot_approve(owner, analyst, make_calibrat
     assert "review" not in tasks(owner)
 
 
+def test_whoever_corrected_its_target_cannot_approve(owner, analyst, version, make_calibration):
+    data = correct(owner, version, [Correction("c1", "0.5", row=0)], "Mistyped")
+    of_c1, of_c2 = (
+        review.submit(analyst, make_calibration(version=data, target=name), name, "Release")
+        for name in ("c1", "c2")
+    )
+    with pytest.raises(PermissionDenied, match="corrected its data"):
+        approve(owner, of_c1)
+    assert approve(owner, of_c2).state == "approved"
+
+
 def test_whoever_searched_for_its_sensors_cannot_approve(owner, analyst, calibration, finish):
     search = SensorSearch.objects.get(
         pk=finish(start_sensor_search(owner, calibration, Search(intervals=2)))
