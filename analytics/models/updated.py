@@ -9,7 +9,7 @@ from pydantic import Field
 from analytics.arrays import Array, Indices, Mask
 from analytics.declaration import ColumnName, Declaration
 from analytics.errors import InputError
-from analytics.exhibits import Exhibit, Fact
+from analytics.exhibits import Chart, Exhibit, Fact, Series
 from analytics.labels import instrument_key, labels, places
 from analytics.models.model import Fit, Model, Training
 from analytics.models.nested import models_except
@@ -55,11 +55,28 @@ class UpdatedFit(Fit):
         return self._each(spectra, lambda fit, rows: fit.leverage(rows, subspace))
 
     def exhibits(self, training: Training) -> list[Exhibit]:
-        new = training.spectra[~self._is_earlier(training.spectra)]
-        shift = float(np.mean(self.predict(new) - self.before.predict(new)))
+        rows = np.flatnonzero(~self._is_earlier(training.spectra))
+        new = training.spectra[rows]
+        before = self.before.predict(new)
+        shifts = self.predict(new) - before
+        shift = float(shifts.mean())
         return [
             Fact("New samples", "Those that the remedy rests on.", new.table["sample"].nunique()),
-            Fact("Mean correction", "What the remedy adds to their results.", shift),
+            Fact(
+                "Mean correction",
+                "What the remedy adds to their results.",
+                shift,
+                in_target_unit=True,
+            ),
+            Chart(
+                "Correction of each new spectrum",
+                "A level cloud is an offset, and a tilted one a change of slope.",
+                "Result without the remedy",
+                "Correction",
+                [Series("New spectra", before, shifts, "points", rows)],
+                {"No correction": 0},
+                in_target_unit="xy",
+            ),
         ]
 
     def _is_earlier(self, spectra: Spectra) -> Mask:

@@ -11,6 +11,7 @@ from analytics.noise.analysis import ErrorAnalysis, analyse_errors
 from calibweb import plots
 from calibweb.datasets.models import DataSetVersion
 from calibweb.datasets.overview import TREATMENTS
+from calibweb.ui.numbers import axis_unit
 
 MOST_SOURCES = 30  # in the plot of their shares
 MOST_IN_A_LEGEND = 12
@@ -41,7 +42,9 @@ class ErrorsForm(forms.Form):
         found = analyse_errors(spectra, steps, given["condition"], given["label"], given["at"])
         labels = [("", "All, pooled"), *((name, name) for name in found.by_condition)]
         self.fields["label"].widget = forms.Select(choices=labels)
-        self.fields["at"].widget.attrs["placeholder"] = f"{found.at:g} {spectra.axis_unit}"
+        self.fields["at"].widget.attrs["placeholder"] = (
+            f"{found.at:g} {axis_unit(spectra.axis_unit)}"
+        )
         return found
 
 
@@ -68,7 +71,7 @@ def figures(found: ErrorAnalysis, unit: str) -> dict[str, plots.Figure]:
     return {
         "variances": lines(
             found.by_condition or {"Pooled": found.variances},
-            plots.axis("Error variance", type="log", exponentformat="power"),
+            plots.axis("Error variance", type="log", nticks=4),
         ),
         "correlation_at": lines(
             {"Correlation": found.correlation_at},

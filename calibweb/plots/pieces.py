@@ -156,4 +156,5 @@ def _across(along: str, low: float, high: float) -> dict[str, Any]:
 
 
 def _bar(title: str) -> dict[str, Any]:
-    return {"title": {"text": text(title), "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    heading = {"text": text(title), "side": "right", "font": {"size": 11.5}}
+    return {"title": heading, "thickness": 10, "outlinewidth": 0, "exponentformat": "power"}

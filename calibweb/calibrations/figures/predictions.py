@@ -13,7 +13,9 @@ def prediction_plots(calibration: Calibration | Classifier, table: pd.DataFrame)
     if isinstance(calibration, Classifier):
         counts = table["class"].dropna().astype(str).value_counts()
         figure = plots.figure(
-            [plots.bars(counts.index, counts)], plots.axis("Class", type="category"), "Spectra"
+            [plots.bars(counts.index, counts, width=0.4)],
+            plots.axis("Class", type="category"),
+            "Spectra",
         )
         return [Plot("Assigned classes", "How many spectra each class received.", figure)]
     limits = calibration.assurance

@@ -12,6 +12,7 @@ from calibweb.datasets.measurement_errors import ErrorsForm, figures
 from calibweb.datasets.views.frame import find_version, render_tab
 from calibweb.projects.errors import BAD_INPUT, message_of
 from calibweb.projects.pages import Request
+from calibweb.ui.numbers import axis_unit
 
 
 @require_safe
@@ -30,7 +31,7 @@ def page(request: Request, pk: int) -> HttpResponse:
             "found": found,
             "typical": np.median(deviations),
             "largest": deviations.max(),
-            "noisiest": f"at {found.axis[deviations.argmax()]:g} {version.axis_unit}",
+            "noisiest": f"at {found.axis[deviations.argmax()]:g} {axis_unit(version.axis_unit)}",
             "figures": figures(found, version.axis_unit),
             "directions": [(one, plots.exhibit_figure(one, spectra, rows)) for one in charts],
         }
