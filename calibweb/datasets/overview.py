@@ -1,10 +1,11 @@
 """Principal components of a version's spectra, for looking at them. They use no table value."""
 
-import threading
-from collections import OrderedDict
+from collections.abc import Hashable
 from dataclasses import dataclass
+from threading import Condition
 
 import numpy as np
+from cachetools import LRUCache, cached
 from scipy import special
 
 from analytics import InputError, Spectra
@@ -62,27 +63,17 @@ class Components:
         return distance_limit(self.distances(count)[1], LEVEL)
 
 
-_cache: OrderedDict[tuple[object, ...], Components] = OrderedDict()
-_cache_lock = threading.Lock()
-
-
 def treated(spectra: Spectra, treatment: str) -> Spectra:
     return Chain().extended(TREATMENTS[treatment][1], spectra)[1]
 
 
+def _same_spectra(version: DataSetVersion, treatment: str, spectra: Spectra) -> Hashable:
+    return storage.values_digest(version), version.axis_first, version.axis_last, treatment
+
+
+@cached(LRUCache(MOST_CACHED), _same_spectra, condition=Condition())
 def components_of(version: DataSetVersion, treatment: str, spectra: Spectra) -> Components:
     """`spectra` are the version's, once treated. Versions with equal spectra share a result."""
-    key = storage.values_digest(version), version.axis_first, version.axis_last, treatment
-    found = _cache.get(key) or _components(spectra)
-    with _cache_lock:
-        _cache[key] = found
-        _cache.move_to_end(key)
-        if len(_cache) > MOST_CACHED:
-            _cache.popitem(last=False)
-    return found
-
-
-def _components(spectra: Spectra) -> Components:
     values, axis, rows = _without_gaps(spectra)
     affordable = max(FITTING_WORK / len(axis) ** 2, (FITTING_WORK / len(axis)) ** 0.5)
     if len(rows) > affordable:

@@ -7,8 +7,10 @@ document names them and holds the table; its digest is the version's.
 import json
 from dataclasses import dataclass
 from functools import lru_cache
+from threading import Condition
 from typing import Any
 
+import cachetools
 import pandas as pd
 
 from analytics import Column, Spectra
@@ -17,9 +19,13 @@ from calibweb.datasets.models import DataSetVersion
 from calibweb.projects.errors import refuse_nul
 
 FORMAT = 1
-LARGEST_CACHED = 25_000_000  # values in one array
+CACHED_BYTES = 800_000_000  # in at most four arrays
 
-_cached_array = lru_cache(maxsize=4)(files.read_array)
+# With a condition, the requests of one page wait for a single reading instead of each making one.
+_cached_array = cachetools.cached(
+    cachetools.LRUCache(CACHED_BYTES, lambda array: max(array.nbytes, CACHED_BYTES // 4)),
+    condition=Condition(),
+)(files.read_array)
 
 
 @dataclass(frozen=True)
@@ -66,9 +72,8 @@ def store(spectra: Spectra, values_from: DataSetVersion | None = None) -> Stored
 def load(version: DataSetVersion, *, cached: bool = True) -> Spectra:
     """The values are read-only and may be shared with other callers. The rest is the caller's."""
     document, table = (_read if cached else _read.__wrapped__)(version.digest)
-    is_small = version.spectra_count * version.point_count <= LARGEST_CACHED
     return Spectra(
-        (_cached_array if cached and is_small else files.read_array)(document["values"]),
+        (_cached_array if cached else files.read_array)(document["values"]),
         document["axis"],
         table.copy(),
         axis_unit=document["axis_unit"],
@@ -82,7 +87,11 @@ def load(version: DataSetVersion, *, cached: bool = True) -> Spectra:
 
 
 def load_table(version: DataSetVersion) -> pd.DataFrame:
-    return _read(version.digest)[1].copy()
+    return table_in(version.digest)
+
+
+def table_in(digest: str) -> pd.DataFrame:
+    return _read(digest)[1].copy()
 
 
 def values_digest(version: DataSetVersion) -> str:

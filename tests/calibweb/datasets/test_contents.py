@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from django.http import Http404
 
 from analytics import Column, Spectra
 from calibweb import files
-from calibweb.datasets import contents
+from calibweb.datasets import contents, storage
 from tests.fixtures.datasets import labelled_mixtures
 
 
@@ -74,3 +76,11 @@ def test_sealed_values_are_hidden_and_their_samples_enter_no_fit(seal, version, 
     assert fitting.seals == [seal.pk]
     other = contents.for_fitting(project, version, "c2")
     assert (len(other.spectra), other.spectra.table["c1"].count(), other.seals) == (40, 30, [])
+
+
+def test_simultaneous_requests_share_one_reading_of_the_spectra(make_version):
+    version = make_version(labelled_mixtures(2000, 500))
+    storage.load_table(version)
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(storage.load, [version] * 4)
+    assert all(np.shares_memory(first.values, one.values) for one in others)
