@@ -1,10 +1,13 @@
 """What changed from one version of a data set to a later one. Hidden values stay hidden."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from analytics.arrays import Indices
 from calibweb.datasets import contents, storage
 from calibweb.datasets.models import DataSetVersion
 from calibweb.datasets.tables import cell_value, labels
@@ -42,29 +45,47 @@ def difference(old: DataSetVersion, new: DataSetVersion) -> Difference:
     )
 
 
-def corrected_references(old: DataSetVersion, new: DataSetVersion | None = None) -> list[Change]:
+def corrected_references(
+    old: DataSetVersion, new: DataSetVersion | None = None, only: str | None = None
+) -> list[Change]:
     """The reference values that `old` has and that differ in `new`, by default the latest."""
     new = new or old.dataset.latest
     targets = [
         name
         for name, column in old.columns.items()
-        if {column.role, new.columns[name].role} & {"target", "class"}
+        if only in (None, name) and {column.role, new.columns[name].role} & {"target", "class"}
     ]
-    had_value = storage.load_table(old).notna()
-    return [one for one in changed_cells(old, new, targets) if had_value[one.column][one.row]]
+    changes = changed_cells(old, new, targets)
+    table = storage.load_table(old) if changes else pd.DataFrame()
+    had_value = {name: table[name].notna().to_numpy() for name in {one.column for one in changes}}
+    return [one for one in changes if had_value[one.column][one.row]]
 
 
 def changed_cells(old: DataSetVersion, new: DataSetVersion, columns: list[str]) -> list[Change]:
-    before, after = storage.load_table(old), storage.load_table(new)[: old.spectra_count]
+    changed = _changed_rows(old.digest, new.digest)
+    if not changed.keys() & columns:
+        return []
+    before, after = storage.load_table(old), storage.load_table(new)
     masks = contents.hidden_cells(old), contents.hidden_cells(new)
     samples, changes = after["sample"].tolist(), []
-    for name in (name for name in columns if not before[name].equals(after[name])):
-        was, now = before[name].to_numpy(), after[name].to_numpy()
-        for row in map(int, np.flatnonzero(labels(before[name]) != labels(after[name]))):
+    for name in (name for name in columns if name in changed):
+        was, now = before[name].tolist(), after[name].tolist()
+        for row in changed[name].tolist():
             hidden = any(name in cells and cells[name][row] for cells in masks)
             values = (None, None) if hidden else (cell_value(was[row]), cell_value(now[row]))
             changes.append(Change(row, samples[row], name, *values, hidden))
     return changes
+
+
+@lru_cache(maxsize=1024)  # a review goes through every pair of versions in a data set's history
+def _changed_rows(old_digest: str, new_digest: str) -> dict[str, Indices]:
+    before = storage.table_in(old_digest)
+    after = storage.table_in(new_digest)[: len(before)]
+    return {
+        name: np.flatnonzero(labels(before[name]) != labels(after[name]))
+        for name in before.columns
+        if not before[name].equals(after[name])
+    }
 
 
 def reason_is_hidden(version: DataSetVersion) -> bool:

@@ -54,12 +54,13 @@ def column_summaries(
     summaries = []
     for name, declared in columns.items():
         texts, values = labels(table[name]), numbers(table[name])
+        words = texts[np.isnan(values)]
         known, sealed = values[np.isfinite(values)], int(np.sum(hidden.get(name, 0)))
         has_range = len(known) and (declared.role == "target" or table[name].dtype.kind in "fi")
         summary = {
             "values": int((texts != "").sum()),
             "missing": int((texts == "").sum()) - sealed,
-            "limits": int(texts.str.match(BELOW_OR_ABOVE_LIMIT).sum()),
+            "limits": int(words.str.match(BELOW_OR_ABOVE_LIMIT).sum()),
             "sealed": sealed,
             "minimum": float(known.min()) if has_range else None,
             "maximum": float(known.max()) if has_range else None,

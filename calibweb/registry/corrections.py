@@ -37,9 +37,7 @@ def _between(calibration: Calibration, data: DataSetVersion, side: str) -> list[
     versions = readable.filter(dataset=data.dataset_id, **{side: data.number})
     found = []
     for old, new in pairwise(versions.select_related("created_by", "dataset").order_by("number")):
-        changes = [
-            one for one in corrected_references(old, new) if one.column == calibration.target
-        ]
+        changes = corrected_references(old, new, only=calibration.target)
         reason = HIDDEN_REASON if changes and reason_is_hidden(new) else new.reason
         if new.dataset.project_id != calibration.project_id:
             reason = ""

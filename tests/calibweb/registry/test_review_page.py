@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from calibweb.datasets.services.edits import Correction, correct
@@ -79,3 +81,15 @@ def test_a_sealed_set_that_is_not_used_is_pointed_out(signed_in, page, analyst, 
     form = signed_in(analyst).get(reverse("registry:submit", args=[calibration.pk]))
     assert "A sealed set is waiting" in form.text
     assert "but not used" in page(review.submit(analyst, calibration, "Assay", "Release")).text
+
+
+def test_versions_that_corrected_other_columns_cost_the_review_no_query(page, analyst, submitted):
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            assert page(submitted).status_code == 200
+        return len(made)
+
+    dataset, before = submitted.calibration.dataset_version.dataset, min(queries(), queries())
+    for value in "123":
+        correct(analyst, dataset.latest, [Correction("c2", value, "S1")], "Mistyped")
+    assert queries() == before
