@@ -16,7 +16,7 @@ from analytics.exhibits import Fact, Table
 from analytics.selection.search import Search
 from calibweb.calibrations import exports, predicting, serializers, services
 from calibweb.calibrations.automatic.api import SearchViewSet
-from calibweb.calibrations.figures import method_plots, workbench_plots
+from calibweb.calibrations.figures import chart_plot, method_charts, workbench_plots
 from calibweb.calibrations.models import Calibration, Line, SensorSearch, TrialPrediction
 from calibweb.calibrations.plans import Plan
 from calibweb.calibrations.results import results_of
@@ -78,7 +78,8 @@ class CalibrationViewSet(ReadableViewSet):
     def plots(self, request: Request, pk: str) -> Response:
         """The workbench's plots and the method's own, as Plotly figures."""
         results = results_of(self.get_object())
-        plots = [*workbench_plots(results).values(), *method_plots(results)]
+        own = [chart_plot(chart, results) for chart in method_charts(results)]
+        plots = [*workbench_plots(results).values(), *own]
         return Response({"plots": [vars(plot) for plot in plots]})
 
     @extend_schema(responses=MODEL_FILE)

@@ -1,7 +1,7 @@
 """The plots of a calibration, which pages, the API and reports all draw."""
 
 from calibweb.calibrations.figures.classes import class_plots
-from calibweb.calibrations.figures.exhibits import method_plots, search_plots
+from calibweb.calibrations.figures.exhibits import chart_plot, method_charts, search_plots
 from calibweb.calibrations.figures.plot import Plot
 from calibweb.calibrations.figures.predictions import prediction_plots
 from calibweb.calibrations.figures.regression import (
@@ -15,10 +15,11 @@ from calibweb.calibrations.results import ClassResults, Results
 
 __all__ = [
     "Plot",
+    "chart_plot",
     "coefficients_plot",
     "curve_plot",
     "distances_plot",
-    "method_plots",
+    "method_charts",
     "prediction_plots",
     "preview_figure",
     "search_plots",

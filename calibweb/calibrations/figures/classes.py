@@ -7,7 +7,7 @@ import pandas as pd
 
 from calibweb import plots
 from calibweb.calibrations.figures.curve import setting_plot
-from calibweb.calibrations.figures.exhibits import method_plots
+from calibweb.calibrations.figures.exhibits import chart_plot, method_charts
 from calibweb.calibrations.figures.plot import Plot
 from calibweb.calibrations.figures.spectral import over_mean_spectrum
 from calibweb.calibrations.results import CALIBRATION, TEST, ClassResults
@@ -17,7 +17,7 @@ MOST_IN_A_LEGEND = 4
 
 
 def class_plots(results: ClassResults) -> list[Plot]:
-    own = method_plots(results)[0]
+    own = chart_plot(method_charts(results)[0], results)
     return [
         confusion_plot(results),
         setting_plot(results, "Missed", "%"),

@@ -11,21 +11,20 @@ from calibweb.calibrations.models import SensorSearch
 from calibweb.calibrations.results import ClassResults, Results
 
 
-def method_plots(results: Results | ClassResults) -> list[Plot]:
-    return _plots(results.all_exhibits, results)
+def method_charts(results: Results | ClassResults) -> list[Chart | Curves]:
+    return _charts(results.all_exhibits)
 
 
 def search_plots(search: SensorSearch, results: Results | ClassResults) -> list[Plot]:
-    return _plots(stored.read(io.BytesIO(files.read_bytes(search.digest))).exhibits, results)
+    exhibits = stored.read(io.BytesIO(files.read_bytes(search.digest))).exhibits
+    return [chart_plot(chart, results) for chart in _charts(exhibits)]
 
 
-def _plots(exhibits: Iterable[Exhibit], results: Results | ClassResults) -> list[Plot]:
-    return [
-        Plot(
-            one.title,
-            one.explanation,
-            plots.exhibit_figure(one, results.spectra, results.used_rows, results.calibration.unit),
-        )
-        for one in exhibits
-        if isinstance(one, Chart | Curves)
-    ]
+def chart_plot(chart: Chart | Curves, results: Results | ClassResults) -> Plot:
+    unit = results.calibration.unit
+    figure = plots.exhibit_figure(chart, results.spectra, results.used_rows, unit)
+    return Plot(chart.title, chart.explanation, figure)
+
+
+def _charts(exhibits: Iterable[Exhibit]) -> list[Chart | Curves]:
+    return [one for one in exhibits if isinstance(one, Chart | Curves)]

@@ -1,28 +1,36 @@
 """A method's own plots and tables, and the reference page of all methods."""
 
+from functools import partial
+
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from analytics.exhibits import Fact, Table
 from calibweb.calibrations.declarations import catalogue, describe
-from calibweb.calibrations.figures import method_plots
+from calibweb.calibrations.figures import chart_plot, method_charts
 from calibweb.calibrations.results import ClassResults, Results
 from calibweb.calibrations.views.frame import Answer, find_calibration, render_results
 from calibweb.projects.pages import Request
+
+PAGE_SIZE = 8  # charts; DD-SIMCA has one for each class, with every spectrum on it
 
 
 @require_safe
 def method(request: Request, pk: int) -> HttpResponse:
     calibration = find_calibration(request, pk)
-    return render_results(request, calibration, "calibrations/method.html", _exhibits)
+    content = partial(_exhibits, request)
+    return render_results(request, calibration, "calibrations/method.html", content)
 
 
-def _exhibits(results: Results | ClassResults) -> Answer:
+def _exhibits(request: Request, results: Results | ClassResults) -> Answer:
+    page = Paginator(method_charts(results), PAGE_SIZE).get_page(request.GET.get("page"))
     return {
         "method": describe(type(results.calibration.plan.recipe.model)),
         "facts": results.exhibits(Fact),
-        "charts": method_plots(results),
+        "page": page,
+        "charts": [chart_plot(chart, results) for chart in page],
         "tables": [(table, table.rows.to_dict("split")) for table in results.exhibits(Table)],
     }
 

@@ -144,3 +144,17 @@ def test_cls_takes_pure_spectra_and_ignores_an_interferent(
 
     assert (plain["value"] - plain["reference"]).abs().min() > 0.3
     assert (pacls["value"] - pacls["reference"]).abs().max() < 0.05
+
+
+def test_the_charts_of_many_classes_come_in_pages(
+    signed_in, analyst, make_version, make_calibration
+):
+    spectra = labelled_mixtures(100, 20)
+    spectra.table["grade"] = [f"G{number % 10}" for number in range(100)]
+    recipe = {"model": {"kind": "simca", "components": 1}}
+    made = make_calibration(recipe, version=make_version(spectra), target="grade")
+    url = f"{made.get_absolute_url()}method/"
+    first, second = (signed_in(analyst).get(url, {"page": page}).text for page in (1, 2))
+    assert "?page=2" in first
+    assert "Acceptance by G9" not in first
+    assert "Acceptance by G9" in second

@@ -92,3 +92,13 @@ def test_a_review_is_recorded_and_leaves_the_managers_list(history, signed_in, m
     assert "manager reviewed the audit trail, up to 2 Mar 2026, 23:59:59 UTC." in page.text
     assert Event.objects.first().reason == "All in order"
     assert waiting_for(manager) == []
+
+
+def test_the_page_shows_the_start_of_a_vast_event_and_the_export_all(signed_in, analyst, project):
+    cells = {f"cell {number}.": number for number in range(3000)}
+    record(analyst, "data.changed", project, "changed much", project=project, after=cells)
+    client, url = signed_in(analyst), f"/projects/{project.pk}/trail/"
+    page = client.get(url).text
+    assert "first 100 of 3,000" in page
+    assert "2999." not in page
+    assert b"2999." in client.get(url, {"export": "csv"}).getvalue()
