@@ -99,7 +99,7 @@ def held_out_readings(trial: Trial, setting: float, progress: Progress) -> Readi
         pipeline = Pipeline.of(trial.recipe.model, training, setting, trial.companion)
         return pipeline.read_treated(withheld).columns
 
-    folds = trial.folds.merged(MOST_REFITS)
+    folds = trial.folds.merged(MOST_REFITS).watched(progress)
     columns = trial.recipe.model.read_folds(trial.rescaled, trial.whole, setting, folds)
-    columns = trial.completed(folds, columns, read, progress)
+    columns = trial.completed(folds, columns, read)
     return Readings.from_columns(trial.spread(folds, columns))

@@ -179,13 +179,12 @@ def _trial(spectra: Spectra, target: str, recipe: Recipe) -> tuple[Trial, list[A
 
 
 def _run(trial: Trial, classes: list[Any], progress: Progress) -> ClassValidation:
-    model, folds = _model(trial.recipe), trial.folds
+    model, folds = _model(trial.recipe), trial.folds.watched(progress)
     settings = model.settings(trial.whole)
     assigned = trial.completed(
         folds,
         model.assign_folds(trial.rescaled, trial.whole, settings, folds),
         lambda training, withheld: model.assign_each(training, settings, withheld),
-        progress,
     )
     progress(1.0)
 

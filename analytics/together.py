@@ -42,11 +42,12 @@ class Together:
             ]
             return np.stack(each, axis=1)
 
-        found = model.predict_together(trial.rescaled, trial.whole, targets, settings, trial.folds)
-        found = trial.completed(trial.folds, found, predict, progress)
+        folds = trial.folds.watched(progress)
+        found = model.predict_together(trial.rescaled, trial.whole, targets, settings, folds)
+        found = trial.completed(folds, found, predict)
         progress(1.0)
         return {
-            name: scored(trial.for_target(name), trial.folds, settings, found[:, k])
+            name: scored(trial.for_target(name), folds, settings, found[:, k])
             for k, name in enumerate(targets)
         }
 
@@ -59,9 +60,9 @@ class Together:
             pipelines = self._pipelines(training, settings)
             return np.stack([one.read_treated(new).columns for one in pipelines], axis=1)
 
-        folds = trial.folds.merged(MOST_REFITS)
+        folds = trial.folds.merged(MOST_REFITS).watched(between(progress, 0.6, 1))
         columns = np.full((len(folds.rows), len(curves), 4), np.nan)
-        columns = trial.completed(folds, columns, read, between(progress, 0.6, 1))
+        columns = trial.completed(folds, columns, read)
         return {
             name: Calibration.of(
                 trial.for_target(name),

@@ -108,7 +108,7 @@ def _workbook(header: list[object], table: pd.DataFrame, values: Array) -> bytes
             f"An Excel sheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns, and this"
             f" table has {count + 1:,} of {len(header):,}. Export it as CSV."
         )
-    stream, whole = io.BytesIO(), np.isfinite(values).all(axis=1)
+    stream, whole = io.BytesIO(), np.asarray(np.isfinite(values).all(axis=1))
     with Workbook(stream, {"constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)

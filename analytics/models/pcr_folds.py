@@ -21,7 +21,8 @@ def predict_all_folds(values: Array, y: Array, folds: Folds, components: int) ->
     order = np.argsort(-diagonal)
     x, diagonal, y = x.take(order, axis=1), diagonal[order], y - y_mean
     xy, predictions = y @ x, np.full((len(folds.rows), components), np.nan)
-    for entries in folds:
+    for number, entries in enumerate(folds):
+        folds.progress(number / len(folds))
         rows, y_rows = x[folds.rows[entries]], y[folds.rows[entries]]
         count = n - len(rows)
         mean, y_centre = rows.sum(axis=0) / -count, y_rows.sum() / -count

@@ -24,7 +24,8 @@ def cross_validate(
 
 def run(trial: Trial, progress: Progress = unwatched, *, fast: bool = True) -> CrossValidation:
     """Without `fast`, every fold is refitted from scratch: the reference for the fast routes."""
-    model, folds = trial.recipe.model, trial.folds
+    folding = between(progress, 0, 0 if trial.recipe.searches else 1)
+    model, folds = trial.recipe.model, trial.folds.watched(folding)
     settings = model.settings(trial.whole)
     if fast and not trial.learns:
         predictions = model.predict_folds(trial.whole, settings, folds)
@@ -37,7 +38,6 @@ def run(trial: Trial, progress: Progress = unwatched, *, fast: bool = True) -> C
         folds,
         predictions,
         lambda training, withheld: model.predict_each(training, settings, withheld),
-        between(progress, 0, 0 if trial.recipe.searches else 1),
     )
     cv = scored(trial, folds, settings, predictions)
     if trial.recipe.searches:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from analytics.arrays import Array, Indices, Mask
+from analytics.progress import Progress, unwatched
 
 CROSSED_PARTS = 5
 
@@ -20,6 +21,7 @@ class Folds:
     bounds: Indices  # (folds + 1,): fold f has the entries bounds[f] to bounds[f + 1]
     scored: Mask  # (entries,): the others are withheld only because they share a sample or group
     row_count: int
+    progress: Progress = unwatched  # for a route that treats all folds in one call
 
     @classmethod
     def from_labels(cls, labels: Indices) -> Self:
@@ -51,10 +53,14 @@ class Folds:
         """Whether each row is withheld exactly once."""
         return len(self.rows) == self.row_count and bool(np.bincount(self.rows).max() == 1)
 
+    def watched(self, progress: Progress) -> Self:
+        return replace(self, progress=progress)
+
     def blocks(self, size: int) -> Iterator[Self]:
         """The same folds, `size` at a time."""
         size = max(size, 1)
         for first in range(0, len(self), size):
+            self.progress(first / len(self))
             bounds = self.bounds[first : first + size + 1]
             span = slice(bounds[0], bounds[-1])
             yield type(self)(self.rows[span], bounds - bounds[0], self.scored[span], self.row_count)

@@ -13,7 +13,6 @@ from analytics.models.classes import ClassModel
 from analytics.models.model import Training
 from analytics.preprocessing.chain import LARGEST, Chain, refuse_gaps
 from analytics.preprocessing.step import Step
-from analytics.progress import Progress
 from analytics.recipe import Recipe
 from analytics.spectra import Spectra
 from analytics.subspace import companion_size
@@ -106,10 +105,10 @@ class Trial:
             training = replace(training, known=withheld[self._adapting[rows]])
         return training, withheld
 
-    def completed(self, folds: Folds, found: Array, read: Reader, progress: Progress) -> Array:
+    def completed(self, folds: Folds, found: Array, read: Reader) -> Array:
         """Fit, one by one, the folds for which `found` (entries, ...) has NaN, and fill it in."""
         for number in folds.unsolved(found):
-            progress(number / len(folds))
+            folds.progress(number / len(folds))
             entries = slice(*folds.bounds[number : number + 2])
             found[entries] = read(*self.fold(folds, entries))
         return found

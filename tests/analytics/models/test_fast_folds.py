@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 from analytics import Recipe, Spectra, cross_validate
 from analytics.assurance import held_out_readings
+from analytics.models import nipals_folds
 from analytics.progress import unwatched
 from analytics.validation.cross_validation import run
 from analytics.validation.trial import Trial
@@ -112,6 +113,15 @@ def test_classes_need_no_refit_and_agree_with_one(name, monkeypatch):
         expected = cross_validate(spectra, "class", recipe).predictions
     monkeypatch.delattr(Trial, "fold")
     assert_allclose(cross_validate(spectra, "class", recipe).predictions, expected)
+
+
+@pytest.mark.parametrize("name", ["pcr", "msc pls", "pls2"])
+def test_many_folds_report_their_progress(name, monkeypatch):
+    monkeypatch.setattr(nipals_folds, "MEMORY", 0)
+    shares = []
+    run(trial_of(mixtures(40, 10), "c1", name, {"kind": "loo"}, 2), shares.append)
+    assert shares == sorted(shares)
+    assert any(0 < share < 1 for share in shares)
 
 
 def test_pcr_of_a_designed_set_with_equal_components_agrees_with_refitting():

@@ -195,3 +195,10 @@ def test_fifteen_standards_carry_a_model_to_a_second_instrument(
     assert comparison.recommended.calibration.errors(test).rmse <= limit
     found = comparison.recommended.calibration.predict(test)
     assert test.table[target].between(found["lower"], found["upper"]).mean() >= 0.85
+
+
+def test_an_update_keeps_the_companion_pca_of_a_model_with_replicates():
+    spectra = mixtures(12, 30, replicates=4)
+    model = calibrate(spectra, "c1", {"model": {"kind": "ridge"}})
+    biased = compare_remedies(model, spectra, spectra[:12]).outcomes[1].calibration
+    assert biased.pipeline.subspace.components == model.pipeline.subspace.components == 2
