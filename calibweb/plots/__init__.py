@@ -19,6 +19,7 @@ from calibweb.plots.colours import (
 from calibweb.plots.encoding import array, decode
 from calibweb.plots.exhibits import exhibit_figure
 from calibweb.plots.pieces import (
+    LOGARITHMIC,
     SILENT,
     Figure,
     Trace,
@@ -48,6 +49,7 @@ __all__ = [
     "BLUE",
     "GREEN",
     "GREY",
+    "LOGARITHMIC",
     "ORANGE",
     "PALETTE",
     "PURPLE",

@@ -13,6 +13,7 @@ Figure = dict[str, Any]
 Trace = dict[str, Any]
 
 POINT = "%{x:.5~g}, %{y:.4~g}"
+LOGARITHMIC: dict[str, Any] = {"type": "log", "exponentformat": "none", "nticks": 3}
 SILENT: dict[str, Any] = {"hoverinfo": "skip", "hovertemplate": ""}
 
 

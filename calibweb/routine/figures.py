@@ -20,7 +20,6 @@ DISTANCES = {
     "q": ("Q over time", "How unlike the calibration each spectrum is. A new lamp shows here."),
     "t2": ("T² over time", "How extreme each sample is, among the kinds that the model knows."),
 }
-EVERY_DIGIT = {"minorloglabels": "complete", "exponentformat": "none", "nticks": 3}
 # By the most milliseconds between ticks. Plotly's own formats put the month first, and would split
 # the one time that a run's spectra share into milliseconds.
 TIME_FORMATS = {59_000: "%H:%M:%S\n%-d %b %Y", 86_399_000: "%H:%M\n%-d %b %Y", None: "%-d %b\n%Y"}
@@ -70,7 +69,7 @@ def distances(history: History, marks: Sequence[Mark]) -> list[Plot]:
     for name, (title, help) in DISTANCES.items():
         if len(points := _timed(history.distances, name)):
             traces = _points(points, points["y"] > 1, "Beyond the limit")
-            y = plots.axis(f"{title.split()[0]} ÷ its limit", type="log", **EVERY_DIGIT)
+            y = plots.axis(f"{title.split()[0]} ÷ its limit", **plots.LOGARITHMIC)
             figure = _in_time(traces, y, marks)
             figure["layout"]["shapes"].append(plots.rule("y", 1, "Limit", plots.RED))
             found.append(Plot(title, help, figure))

@@ -98,6 +98,6 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": ["calibweb.projects.rest.errors.describe_in_schema"],
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    # Deep links would put a link inside each button, where screen readers cannot reach it.
+    "SWAGGER_UI_SETTINGS": {"deepLinking": False, "validatorUrl": None},
 }

@@ -25,7 +25,7 @@ def setting_plot(results: Results | ClassResults, measure: str, unit: str) -> Pl
     figure = plots.figure(
         [curve, ring | plots.SILENT],
         across,
-        up | ({"type": "log"} if is_wide else {}),
+        up | (plots.LOGARITHMIC if is_wide else {}),
     )
     help = "The cross-validated error at each setting. Click a point to use that setting."
     return Plot(f"Error against {name.lower()}", help, figure)

@@ -75,11 +75,13 @@ def distances_figure(
         top = float(np.fmax(values.max(), limit))
         return plots.axis(title, range=[-0.02 * top, 1.12 * top])
 
+    upright = plots.rule("x", t2_limit, "99%")
+    upright["label"]["xanchor"] = "left"  # an outlier pushes this limit up against the y axis
     return plots.figure(
         traces,
         axis("Hotelling's T²", distances["t2"], t2_limit),
         axis("Spectral residual Q", distances["q"], q_limit),
-        shapes=[plots.rule("x", t2_limit, "99%"), plots.rule("y", q_limit, "99%")],
+        shapes=[upright, plots.rule("y", q_limit, "99%")],
         dragmode="lasso",
     )
 

@@ -18,8 +18,8 @@ CRITERIA = {"max_rmsep": 1.0, "max_bias": 0.3, "min_r2": 0.9, "min_coverage": 85
 def add(demo: Demo) -> None:
     version = DataSet.objects.get(project=demo.project, name=tecator.NAME).latest
     spectra = for_showing(demo.project, version)
-    # A few of the source's test spectra repeat calibration spectra, and so could test nothing.
-    new = (spectra.table["set"] == "test") & ~pd.DataFrame(spectra.values).duplicated()
+    # A few of the source's test spectra are repeats, and so could test nothing.
+    new = (spectra.table["set"] == "test") & ~pd.DataFrame(spectra.values).duplicated(keep=False)
     seal_samples(demo.analyst, version, "protein", spectra.table["sample"][new], CRITERIA)
     plan = Plan.parse({"target": "protein", "recipe": {"model": {"kind": "pls"}}})
     job = start_calibration(demo.analyst, version, plan, name=NAME)

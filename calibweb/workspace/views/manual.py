@@ -1,5 +1,6 @@
 """The pages of docs/, at addresses that keep their relative links working."""
 
+import re
 from pathlib import Path
 
 from django.conf import settings
@@ -21,11 +22,13 @@ def page(request: HttpRequest, name: str = "README") -> HttpResponse:
     if name not in texts:
         raise Http404
     titles = {stem: text.partition("\n")[0].removeprefix("# ") for stem, text in texts.items()}
+    linked = re.findall(r"\(([\w-]+)\.md", texts["README"])
+    in_reading_order = dict.fromkeys([*linked, *sorted(texts.keys() - {"README"})])
     context = {
         "name": name,
         "title": titles[name],
         "body": MARKDOWN.render(texts[name].partition("\n")[2]),
-        "pages": sorted((title, stem) for stem, title in titles.items() if stem != "README"),
+        "pages": [(titles[stem], stem) for stem in in_reading_order],
     }
     return render(request, "workspace/manual.html", context)
 

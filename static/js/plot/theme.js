@@ -14,7 +14,8 @@ export function buildTemplate(colorScheme = "") {
   const family = getComputedStyle(document.body).fontFamily;
   const axis = {
     gridcolor: line, linecolor: strong, zerolinecolor: strong, showline: true, zeroline: false,
-    automargin: true, exponentformat: "power", title: { standoff: 6, font: { size: 11.5 } },
+    automargin: true, exponentformat: "power", minorloglabels: "complete",
+    title: { standoff: 6, font: { size: 11.5 } },
   };
   const sceneAxis = { gridcolor: strong, zerolinecolor: strong, showbackground: false };
   return {
@@ -33,7 +34,7 @@ export function buildTemplate(colorScheme = "") {
       xaxis: axis,
       yaxis: axis,
       scene: { xaxis: sceneAxis, yaxis: sceneAxis, zaxis: sceneAxis },
-      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: "rgba(0,0,0,0)" },
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", tracegroupgap: 0, bgcolor: "rgba(0,0,0,0)" },
       hovermode: "closest",
       hoverlabel: { bgcolor: surface, bordercolor: strong, font: { family, size: 12, color: text } },
     },

@@ -27,8 +27,10 @@ export function choice(options, value, change, properties = {}) {
 
 /** A control under its label, which explains it. */
 export function labelled(id, label, help, control, narrow) {
-  const words = element("span", { className: help ? "term" : "" }, label);
-  const classes = { className: narrow ? "field" : "field wide", "data-tip": help || null };
+  // Around a nested form, the tip would show wherever the pointer rests.
+  const [tip, isNested] = [{ "data-tip": help || null }, control.querySelector(".field, .adder")];
+  const words = element("span", { className: help ? "term" : "", ...(isNested && tip) }, label);
+  const classes = { className: narrow ? "field" : "field wide", ...(!isNested && tip) };
   if (control.type === "checkbox") return element("div", classes, element("label", { className: "check" }, control, words));
   return element("div", classes, element("label", { htmlFor: id }, words), control);
 }

@@ -91,7 +91,7 @@ function ranges({ id, value, change, form: { data } }) {
   const add = element("button", {
     id, type: "button", className: "small", "aria-label": "Add a range", onclick: () => replace([...pairs, [...data.span]]),
   }, "Add");
-  const hint = element("span", { className: "help" }, "or drag on the coefficients");
+  const hint = element("span", { className: "help drag-hint" }, "or drag on the coefficients");
   return element("div", { className: "stack tight" }, lines, element("div", { className: "row" }, add, hint));
 }
 
