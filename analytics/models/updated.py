@@ -22,6 +22,7 @@ from analytics.validation.schemes import Scheme
 
 FEWEST_NEW = 3
 MOST_FOLDS = 20
+OTHER = "other"  # the name of any instrument that is meant to get no remedy of its own
 
 
 class UpdatedFit(Fit):
@@ -37,6 +38,7 @@ class UpdatedFit(Fit):
     slope: float
     intercept: float
     exempt: Sequence[str] = ()  # the instruments to which `before` gives a remedy of their own
+    known: Sequence[str] = ()  # where names decide the remedy: all that are no surprise
 
     @property
     def linear(self) -> bool:
@@ -53,6 +55,13 @@ class UpdatedFit(Fit):
 
     def leverage(self, spectra: Spectra, subspace: Subspace) -> Array:
         return self._each(spectra, lambda fit, rows: fit.leverage(rows, subspace))
+
+    def objections(self, spectra: Spectra) -> dict[str, Mask]:
+        if not self.known:
+            return {}
+        keys = {"", OTHER, *map(instrument_key, self.known)}
+        unknown = _of_instruments(spectra, lambda name: instrument_key(name) not in keys)
+        return {"unknown instrument": unknown & (places(spectra, self.column, [""]) == 0)}
 
     def exhibits(self, training: Training) -> list[Exhibit]:
         rows = np.flatnonzero(~self._is_earlier(training.spectra))
@@ -83,8 +92,7 @@ class UpdatedFit(Fit):
         earlier = places(spectra, self.column, self.earlier) >= 0
         if not (self.instrument or self.exempt):
             return earlier
-        codes, names = labels(spectra, "instrument").factorize()
-        elsewhere = np.array([not self._serves(name) for name in names], bool)[codes]
+        elsewhere = ~_of_instruments(spectra, self._serves)
         return earlier | elsewhere & (places(spectra, self.column, [""]) == 0)
 
     def _serves(self, instrument: str) -> bool:
@@ -102,6 +110,11 @@ class UpdatedFit(Fit):
             found = found.copy()
             found[earlier] = read(self.before, spectra[earlier])
         return found
+
+
+def _of_instruments(spectra: Spectra, holds: Callable[[str], bool]) -> Mask:
+    codes, names = labels(spectra, "instrument").factorize()
+    return np.array([holds(name) for name in names], bool)[codes]
 
 
 class NewSamples(Scheme):
@@ -225,6 +238,7 @@ class Updated(Model):
     ) -> UpdatedFit:
         (cure,) = REMEDIES[one.remedy].cures(situation, np.array([int(strength)]), one.half_window)
         present = labels(situation.given.spectra, self.column).unique()
+        old_names = labels(situation.old.spectra, "instrument").unique()
         return UpdatedFit(
             subspace=cure.fit.subspace or situation.subspace,
             column=self.column,
@@ -236,4 +250,5 @@ class Updated(Model):
             slope=cure.slope,
             intercept=cure.intercept,
             exempt=[] if one.instrument else self.instruments,
+            known=self.instruments and [*self.instruments, *old_names],
         )

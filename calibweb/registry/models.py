@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from analytics.labels import instrument_key
 from analytics.models.updated import Updated
 from calibweb.accounts.models import User
 from calibweb.calibrations.models import Calibration, Evaluation, Line, SensorSearch
@@ -109,6 +110,13 @@ class ModelVersion(ProjectOwned):
     def remedied_instruments(self) -> list[str]:
         model = self.calibration.plan.recipe.model
         return model.instruments if isinstance(model, Updated) else []
+
+    @property
+    def lacking_remedies(self) -> list[str]:
+        """The instruments that would lose their remedy if it replaced the version in use."""
+        in_use, keys = self.model.in_use, set(map(instrument_key, self.remedied_instruments))
+        names = in_use.remedied_instruments if in_use else []
+        return [name for name in names if instrument_key(name) not in keys]
 
     @cached_property
     def lineage(self) -> list[Any]:

@@ -119,6 +119,11 @@ def _trials(version: ModelVersion) -> Point:
 
 
 def _instruments(version: ModelVersion) -> Point | None:
+    if lacking := version.lacking_remedies:
+        finding = f"The version in use has a remedy for {listing(lacking)}, and this one has none."
+        return Point(
+            "Instruments", finding, True, "Unless it knows them, their results will shift."
+        )
     if not (names := version.remedied_instruments):
         return None
     stations = version.model.stations.filter(project=version.project_id)

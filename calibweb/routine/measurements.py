@@ -19,10 +19,11 @@ from django.utils import timezone
 from analytics import InputError, Spectra
 from analytics.io import FILE_COLUMN, ImportChoices, OpenQuestion, Source, preview_import
 from analytics.io.contents import unused_name
-from analytics.labels import labels
+from analytics.labels import instrument_key, labels
+from analytics.models.updated import OTHER
 from calibweb import files
 from calibweb.registry.models import ModelVersion
-from calibweb.routine.models import Result, Run
+from calibweb.routine.models import Instrument, Result, Run
 
 CONVERSIONS = {"grid", "convert_to"}
 INSTRUMENT_COLUMN, TIME_COLUMN = "instrument", "measured_at"
@@ -97,8 +98,11 @@ def times(spectra: Spectra, stated: datetime | None) -> list[datetime]:
     return [min(max(time, EARLIEST), now) for time in aware]
 
 
-def on_instrument(spectra: Spectra, name: str) -> Spectra:
+def on_instrument(spectra: Spectra, instrument: Instrument, version: ModelVersion) -> Spectra:
     """A model that treats instruments apart finds the name in this column."""
+    keys = set(map(instrument_key, version.remedied_instruments))
+    # An instrument without a remedy was confirmed as such before its first result.
+    name = OTHER if keys and instrument.key not in keys else instrument.name
     named = spectra.with_values(spectra.values, spectra.axis)
     named.table = spectra.table.assign(**{INSTRUMENT_COLUMN: name})
     return named
@@ -137,7 +141,7 @@ def spectra_of(results: Iterable[Result], version: ModelVersion) -> Spectra:
         part = load(run.spectra_digest)[[one.row for one in own]]
         part.table["result"] = [one.pk for one in own]
         part.table[TIME_COLUMN] = [one.measured_at for one in own]
-        parts.append(fitted.aligned(on_instrument(part, run.station.instrument.name)))
+        parts.append(fitted.aligned(on_instrument(part, run.station.instrument, version)))
         places += own_places
     if not parts:
         return fitted.aligned(np.empty((0, len(fitted.axis))))

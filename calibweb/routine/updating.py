@@ -14,7 +14,7 @@ from calibweb.datasets import contents
 from calibweb.datasets.models import DataSetVersion, Seal
 from calibweb.registry.models import ModelVersion
 from calibweb.routine.checks import references_for
-from calibweb.routine.measurements import spectra_of
+from calibweb.routine.measurements import INSTRUMENT_COLUMN, spectra_of
 from calibweb.routine.models import Station
 from calibweb.ui.numbers import moment
 
@@ -90,6 +90,7 @@ def _from_routine(version: ModelVersion, asked: Asked, samples: set[str]) -> tup
     chosen = [one for one in results.iterator() if one.sample in useful][:MOST_RESULTS]
     spectra = spectra_of(reversed(chosen), version)
     spectra.table[version.model.target] = spectra.table["sample"].map(known).astype(float)
+    spectra.table[INSTRUMENT_COLUMN] = station.instrument.name
     since = f" since {moment(asked.since)}" if asked.since else ""
     return spectra, f"the routine results of {station.instrument}{since}"
 

@@ -62,7 +62,7 @@ def _of_numbers(results: Results, evaluation: Evaluation | None) -> Findings:
         judged_on=best.label,
         tiles=statistics.statistics_tiles(best),
         checklist=checklist_section(results, best, evaluation),
-        samples=_samples(results, found),
+        samples=every_row(results, found),
         sections=[
             model_section(results, errors, drawn),
             *map(_statistics_section, reversed(found.values())),
@@ -111,7 +111,7 @@ def _statistics_section(basis: Basis) -> Section:
     )
 
 
-def _samples(results: Results, found: dict[str, Basis]) -> pd.DataFrame:
+def every_row(results: Results, found: dict[str, Basis]) -> pd.DataFrame:
     """Every row of the data, with the sealed ones filled in once they are evaluated."""
     samples = results.samples.assign(half_width=float("nan"))
     for basis in found.values():

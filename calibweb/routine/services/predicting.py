@@ -108,7 +108,7 @@ def require_storable(samples: Iterable[str]) -> None:
 def predicted(version: ModelVersion, station: Station, spectra: Spectra) -> dict[str, Any]:
     """The model's part of each result, by field."""
     fitted = version.calibration.fitted
-    spectra = measurements.on_instrument(spectra, station.instrument.name)
+    spectra = measurements.on_instrument(spectra, station.instrument, version)
     if isinstance(fitted, Classifier):
         spectra.table = table = fitted.predict(spectra)
         columns = {"label": labels(spectra, "class").tolist()}

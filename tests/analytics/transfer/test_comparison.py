@@ -141,12 +141,14 @@ def test_pacls_removes_a_new_interferent(original):
 
 def test_a_remedy_for_one_instrument_leaves_the_others_alone(calibration, original):
     standards, new = second_instrument(original[:5]), others(4, seed=7)
-    new.table["instrument"] = ["A", "A", "B", None]
+    new.table["instrument"] = ["A", "Other", "B", None]
     expected = calibration.predict(new)["value"]
     for outcome in compare_remedies(calibration, original, standards, instrument="B").outcomes[1:]:
         if outcome.calibration:
             unchanged = np.isclose(outcome.calibration.predict(new)["value"], expected, 0, 1e-12)
             assert list(unchanged) == [True, True, False, False]
+            unknown = outcome.calibration.predict(new)["status"] == "unknown instrument"
+            assert list(unknown) == [True, False, False, False]
 
 
 def test_only_a_calibration_of_one_number_is_compared(original):

@@ -7,9 +7,13 @@ from analytics import Spectra
 from calibweb.calibrations.models import Evaluation
 from calibweb.calibrations.validation.services import start_evaluation
 from calibweb.datasets import storage
+from calibweb.datasets.models import DataSetVersion
 from calibweb.datasets.services.seals import seal_samples, unseal
+from calibweb.datasets.services.uploads import import_files
 from calibweb.registry.services import review
+from tests.fixtures.calibrations import upload
 from tests.fixtures.datasets import SEALED_SAMPLES, labelled_mixtures
+from tests.routine_use import new_samples
 
 TIGHT = {"max_rmsep": 0.02}  # which the second instrument misses without a remedy
 
@@ -45,6 +49,22 @@ def test_a_transfer_is_judged_on_the_second_instruments_sealed_spectra(
 
     version = review.submit(analyst, calibration, "Assay", "Release")
     assert "met its acceptance criteria" in signed_in(analyst).get(version.get_absolute_url()).text
+    url = reverse("calibrations:samples", args=[calibration.pk])
+    (line,) = signed_in(analyst).get(url, {"rows": len(copied) - 1}).context["lines"]
+    assert line["reference"] == one.table["c1"].iloc[-1]
+
+
+def test_fresh_samples_can_be_sealed_in_an_updates_data_set(
+    analyst, in_use, make_version, make_calibration, remedied, finish
+):
+    first = remedied(in_use, dataset_version=make_version(on_the_second(slice(6))), instrument="B")
+    fresh = new_samples(6)
+    files = [upload(fresh.with_values(1.1 * fresh.values, fresh.axis))]
+    job = import_files(analyst, first.dataset_version.dataset, files, note="For validation")
+    data = DataSetVersion.objects.get(pk=finish(job))
+    seal_samples(analyst, data, "c1", fresh.table["sample"], TIGHT)
+    refitted = make_calibration(first.recipe, version=data, parent=first)
+    assert Evaluation.objects.get(pk=finish(start_evaluation(analyst, refitted))).passed
 
 
 def test_sealed_samples_that_were_not_measured_again_are_counted(

@@ -190,6 +190,8 @@ def test_a_third_instrument_joins_the_model_and_a_new_name_must_be_confirmed(
     assert send(api(analyst), route).status_code == 201
     assert send(api(analyst), route, instrument="Sea", new_instrument=True).status_code == 201
     assert error_of(Run.objects.first(), new) < 0.02
+    assert not Run.objects.first().results.filter(status="unknown instrument")
+    assert 'remedy for "B", "C", and this' in str(points(in_use, Results(in_use.calibration)))
     assert version.calibration.plan.recipe.summary().endswith("for B; Slope and bias for C)")
     assert str(version.calibration.dataset_version) == "Update of Assay for C, version 1"
 
