@@ -1,5 +1,7 @@
+from collections.abc import Hashable
 from typing import Any
 
+from cachetools import LRUCache, cached
 from django.urls import reverse
 
 import analytics
@@ -31,7 +33,13 @@ class Calibrate(OnSpectra):
         plan = Plan.parse(job.params["plan"])
         progress(0, "Cross-validating")
         material = computing.material_for(job.project, version_of(job), plan)
-        fitted = analytics.calibrate(material.training, plan.target, plan.recipe, progress=progress)
+        fitted: analytics.Calibration | analytics.Classifier
+        if job.params.get("together"):
+            fitted = _fit_together(job, plan, material, progress)[plan.target]
+        else:
+            fitted = analytics.calibrate(
+                material.training, plan.target, plan.recipe, progress=progress
+            )
         return computing.store(fitted, material, plan)
 
     def commit(self, job: Job, computed: computing.Computed, /) -> int:
@@ -78,6 +86,20 @@ class SearchSensors(OnSpectra):
 
     def result_url(self, job: Job) -> str:
         return reverse("calibrations:sensor_search", args=[job.result])
+
+
+def _same_fit(job: Job, plan: Plan, material: computing.Material, progress: Progress) -> Hashable:
+    decisions = plan.model_dump_json(exclude={"target"})
+    return version_of(job).digest, decisions, *job.params["together"], *material.sealed_rows
+
+
+@cached(LRUCache(1), _same_fit)
+def _fit_together(
+    job: Job, plan: Plan, material: computing.Material, progress: Progress
+) -> analytics.Calibrations:
+    """A worker fits at the first target that it takes, and keeps the result for the others."""
+    targets: list[str] = job.params["together"]
+    return analytics.calibrate(material.training, targets, plan.recipe, progress=progress)
 
 
 def version_of(job: Job) -> DataSetVersion:

@@ -6,6 +6,7 @@ from django.db import transaction
 from analytics import Recipe
 from analytics.errors import listing
 from analytics.selection.search import Search
+from analytics.together import Together
 from calibweb.accounts.models import User
 from calibweb.audit.services import record
 from calibweb.calibrations.jobs import Calibrate, SearchSensors
@@ -62,6 +63,7 @@ def start_calibrations(
             f"Choose one of {listing(list(columns), most=12)}."
         )
     is_quick = len(plans) == 1 and version.spectra_count * version.point_count <= MOST_QUICK_VALUES
+    is_joint = len(plans) > 1 and Together.suits(plans[0].recipe)
     return [
         submit(
             Calibrate,
@@ -70,6 +72,7 @@ def start_calibrations(
             {
                 "dataset_version": version.pk,
                 "plan": plan.model_dump(mode="json"),
+                "together": [one.target for one in plans] if is_joint else [],
                 "parent": parent and parent.pk,
                 "name": f"{name}: {plan.target}" if name and len(plans) > 1 else name,
             },

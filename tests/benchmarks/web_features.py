@@ -120,6 +120,8 @@ class Tour:
         self.fit = meter("calibrate", self.job, "calibrations/", self.plan, needed=True)
         every = self.plan | {"target": list(self.spectra.table.filter(regex=r"^c\d"))}
         meter("calibrate all targets", self.job, "calibrations/", every)
+        every["recipe"] = {"model": {"kind": "pls2"}}
+        meter("calibrate all targets jointly", self.job, "calibrations/", every)
         stem = f"/calibrations/{self.fit}"
         self.pages("calibration", stem, ". samples method history")
         plan = json.dumps({"target": "c1", "recipe": RECIPE, "excluded": [0, 1]})

@@ -1,6 +1,8 @@
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from django.core.exceptions import PermissionDenied
 
@@ -9,6 +11,7 @@ from analytics import Column
 from calibweb.audit.models import Event
 from calibweb.calibrations import exports, services
 from calibweb.calibrations.computing import recompute
+from calibweb.calibrations.models import Calibration
 from calibweb.calibrations.plans import Plan
 from calibweb.calibrations.predicting import table_of
 from calibweb.calibrations.results import Results
@@ -175,3 +178,21 @@ def test_a_trial_prediction_hides_the_values_that_were_sealed_since(analyst, ver
     seal_samples(analyst, version, "c1", SEALED_SAMPLES, CRITERIA)
     table = table_of(prediction)
     assert list(table["sample"][table["reference"].isna()]) == SEALED_SAMPLES
+
+
+@pytest.mark.parametrize("kind", ["pls2", "cls"])
+def test_the_targets_of_a_joint_model_share_one_fit(analyst, version, run_jobs, monkeypatch, kind):
+    plans = Plan.for_each(["c1", "c2", "c3"], {"recipe": {"model": {"kind": kind}}})
+    services.start_calibrations(analyst, version, plans)
+    monkeypatch.setattr("analytics.calibrate", fit := Mock(wraps=analytics.calibrate))
+    run_jobs()
+    assert fit.call_count == 1
+
+    services.start_calibrations(analyst, version, plans)
+    seal_samples(analyst, version, "c1", SEALED_SAMPLES, CRITERIA)
+    run_jobs()
+    spectra, made = labelled_mixtures(), list(Calibration.objects.order_by("pk"))
+    assert [one.statistics["samples"] for one in made] == [40] * 3 + [30] * 3
+    for one in made[3:]:
+        alone = recompute(one)
+        pd.testing.assert_frame_equal(one.fitted.predict(spectra), alone.predict(spectra))
