@@ -31,6 +31,12 @@ def expected_errors() -> tuple[type[Exception], ...]:
     return (CommandFailed, OSError, ValueError, *([database.Error] if database else []))
 
 
+def in_words(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
+
+
 def main(argv: list[str] | None = None) -> None:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
@@ -48,6 +54,6 @@ def main(argv: list[str] | None = None) -> None:
     try:
         command.run(arguments)
     except expected_errors() as error:
-        sys.exit(f"calibweb {argv[0]}: {error}")
+        sys.exit(f"calibweb {argv[0]}: {in_words(error)}")
     except KeyboardInterrupt:
         sys.exit(130)

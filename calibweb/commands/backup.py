@@ -12,6 +12,8 @@ def run(arguments: argparse.Namespace) -> None:
     path: Path = arguments.file
     if path.exists():
         raise CommandFailed(f"{path} exists already. Give the backup a new name.")
+    if not path.parent.is_dir():
+        raise CommandFailed(f"There is no folder “{path.parent}” to write the backup into.")
     setup_django()
     from calibweb import installation
     from calibweb.workspace.backup.write import write

@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 
+from calibweb.cli import main
 from tests.servers import Installation, idle, until
 
 EVERY_ROW = """
@@ -49,6 +50,11 @@ def test_every_row_and_file_survives_a_move_to_postgresql_and_back(live, backup,
             assert stored(laptop) == stored(live)
             verified = laptop.run("verify")
             assert verified.returncode == 0, verified.stdout + verified.stderr
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(SystemExit, match=r"no folder “.*nowhere”"):
+        main(["backup", str(tmp_path / "nowhere" / "backup.zip")])
 
 
 def test_a_restore_never_overwrites_data(live, backup):

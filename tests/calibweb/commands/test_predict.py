@@ -41,6 +41,11 @@ def test_import_choices_say_how_to_read_the_files(model, tmp_path, capfd):
         main([*command, "[]"])
 
 
+def test_a_missing_model_is_named():
+    with pytest.raises(SystemExit, match=r"predict: none\.calib: No such file"):
+        main(["predict", "none.calib", "new.csv"])
+
+
 def test_another_axis_ends_with_one_message(model, tmp_path):
     (tmp_path / "new.csv").write_bytes(write_spectra(mixtures(5, points=60)))
     with pytest.raises(SystemExit, match="another axis"):
