@@ -13,7 +13,7 @@ from calibweb.accounts.models import User
 from calibweb.calibrations.automatic import models as _  # noqa: F401  (it declares its models)
 from calibweb.calibrations.declarations import words
 from calibweb.calibrations.plans import Plan
-from calibweb.datasets.contents import to_evaluate
+from calibweb.datasets.contents import results_are_withheld, to_evaluate
 from calibweb.datasets.models import DataSetVersion, Opening
 from calibweb.projects.models import ProjectOwned
 
@@ -173,7 +173,10 @@ class Evaluation(ProjectOwned):
 
     @cached_property
     def errors(self) -> Errors | None:
-        fitted = self.calibration.fitted
+        """None for a classifier, and while a later seal hides some of the values again."""
+        one, fitted = self.calibration, self.calibration.fitted
+        if results_are_withheld(one.dataset_version, one.target, one.seals):
+            return None
         return fitted.errors(self.spectra) if isinstance(fitted, analytics.Calibration) else None
 
 
