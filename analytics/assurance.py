@@ -1,6 +1,7 @@
 """A prediction's interval and status, both set from spectra that their model never saw."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -60,10 +61,12 @@ class Assurance(Stored):
 
 def in_words(reasons: Mapping[str, Any]) -> list[str]:
     """For each row, the reasons whose masks hold there."""
-    return [
-        "; ".join(reason for reason, holds in zip(reasons, row, strict=True) if holds)
-        for row in np.column_stack(list(reasons.values())).tolist()
-    ]
+    holds = np.column_stack(list(reasons.values()))
+    _, first, pattern = np.unique(
+        holds @ 2 ** np.arange(len(reasons)), return_index=True, return_inverse=True
+    )
+    words = ["; ".join(compress(reasons, row)) for row in holds[first]]
+    return np.array(words, object)[pattern].tolist()
 
 
 def narrowed_squares(held_out: Readings, reference: Array) -> Array:
