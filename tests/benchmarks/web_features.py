@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -42,6 +43,7 @@ class Tour:
         self.analyst, self.reviewer = meter.sign_in("analyst"), meter.sign_in("reviewer")
         for visitor in (self.analyst, self.reviewer):
             visitor.hooks["response"].append(meter.weigh)
+        self.analyst.request = partial(self.analyst.request, timeout=None)  # jobs run in requests
         self.api = self.analyst.api
         self.project = self.api("projects/")["results"][0]["id"]
         self.spectra, self.new = shape.table(), shape.table(name[0], seed=1, offset=0.05)
