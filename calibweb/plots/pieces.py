@@ -125,7 +125,8 @@ def span(
 
 def guide(x: ArrayLike, y: ArrayLike, name: str, colour: str = GREY, **style: Any) -> Trace:
     """A thin line to judge the data by. Its name shows only in the plot's CSV file."""
-    return line(x, y, name, colour, **{"width": 1, "showlegend": False} | SILENT | style)
+    options: dict[str, Any] = {"width": 1, "showlegend": False, **SILENT, **style}
+    return line(x, y, name, colour, **options)
 
 
 def diagonal(*values: ArrayLike) -> Trace:

@@ -59,7 +59,7 @@ def preview_figure(results: Results | ClassResults, steps: list[Step]) -> plots.
         plots.spectrum_lines(treated, shown, colours, meta=None),
         plots.spectral_axis(treated.axis_unit),
         "Preprocessed" if steps else plots.signal_title(treated.signal),
-        margin={"l": 46, "r": 10, "t": 6, "b": 36},
+        margin={"l": 50, "r": 10, "t": 6, "b": 44},
     )
 
 

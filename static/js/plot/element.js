@@ -3,7 +3,7 @@ import { fetchJson } from "../requests.js";
 import { pick, select, selected } from "../selection.js";
 import { download } from "./download.js";
 import { fitLayout, fitTrace } from "./labels.js";
-import { plotTemplate } from "./theme.js";
+import { margins, plotTemplate } from "./theme.js";
 import { isCrowded, isLinked, rowsInside, thinned } from "./thinning.js";
 import { unpack } from "./unpack.js";
 
@@ -104,7 +104,7 @@ class Plot extends HTMLElement {
     const size = { width: this.area.clientWidth, height: this.area.clientHeight };
     const traces = [...thinned(data, layout), ...this.selectedLines].map((trace) => withSelection(fitTrace(trace, size)));
     fitLayout(layout, this.given, size);
-    const drawn = Plotly.react(this.area, traces, { ...layout, ...size, template: plotTemplate() }, CONFIG);
+    const drawn = Plotly.react(this.area, traces, { margin: margins(this.figure), ...layout, ...size, template: plotTemplate() }, CONFIG);
     if (first) this.listen();
     await drawn;
     this.dataset.drawn = "";

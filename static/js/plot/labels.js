@@ -21,7 +21,7 @@ function fitted(title, pixels) {
 
 /** Rewrites the titles in `layout`, whose axes also hold the zoom, from those of the whole `figure`. */
 export function fitLayout(layout, figure, { width, height }) {
-  for (const [name, pixels] of Object.entries({ xaxis: width, yaxis: height, yaxis2: height })) {
+  for (const [name, pixels] of Object.entries({ xaxis: width - MARGINS, yaxis: height, yaxis2: height })) {
     const axis = figure.layout[name];
     if (!axis) continue;
     layout[name].title = { text: fitted(axis.title.text, pixels) };
@@ -32,8 +32,8 @@ export function fitLayout(layout, figure, { width, height }) {
   for (const { label } of layout.shapes ?? []) if (label) label.text = shortened(label.text, LONGEST_NAME);
 }
 
-export function fitTrace(trace, { height }) {
-  const name = trace.showlegend ? shortened(trace.name, LONGEST_NAME) : trace.name;
+export function fitTrace(trace, { width, height }) {
+  const name = trace.showlegend ? shortened(trace.name, Math.min(LONGEST_NAME, Math.round(width / 16))) : trace.name;
   const bar = trace.marker?.colorbar;
   if (!bar) return { ...trace, name };
   const title = { ...bar.title, text: fitted(bar.title.text, height - MARGINS) };

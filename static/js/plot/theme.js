@@ -30,7 +30,6 @@ export function buildTemplate(colorScheme = "") {
       font: { family, size: 11, color: muted },
       paper_bgcolor: surface,
       plot_bgcolor: surface,
-      margin: { l: 54, r: 14, t: 16, b: 40 },
       xaxis: axis,
       yaxis: axis,
       scene: { xaxis: sceneAxis, yaxis: sceneAxis, zaxis: sceneAxis },
@@ -39,6 +38,14 @@ export function buildTemplate(colorScheme = "") {
       hoverlabel: { bgcolor: surface, bordercolor: strong, font: { family, size: 12, color: text } },
     },
   };
+}
+
+/** Room for the usual labels. Plotly widens a margin that lacks it, but by drawing everything twice. */
+export function margins({ data, layout }) {
+  const hasLegend = layout.showlegend ?? data.some((trace) => trace.showlegend);
+  const hasColourBar = data.some((trace) => (trace.marker ?? trace).colorbar && trace.showscale !== false);
+  const r = hasColourBar ? 94 : layout.yaxis2 ? 50 : 16;
+  return { l: 60, r, t: hasLegend ? 42 : 16, b: layout.xaxis?.type === "date" ? 59 : 44 };
 }
 
 export function plotTemplate() {
