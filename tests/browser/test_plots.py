@@ -34,6 +34,22 @@ def test_the_figures_of_every_page_have_titles_and_units(live):
     assert not [fault for figure in figures for fault in faults_of(figure, "protein|xylene|fat")]
 
 
+def test_long_titles_fit_a_phone_and_the_legend_stays_clear_of_the_plot(open_page):
+    page = open_page("analyst", viewport={"width": 390, "height": 800})
+    page.goto("/routine-results/1/")
+    plot, long = page.locator("calib-plot[data-drawn]"), "Moisture" * 12
+    traces = [plots.line([1, 2], [1, number], f"{long}{number}") for number in range(4)]
+    plot.evaluate("(plot, figure) => plot.draw(figure)", plots.figure(traces, f"{long} (%)", "Up"))
+    assert plot.locator(".xtitle").bounding_box()["width"] < 350
+    assert plot.locator(".xtitle").text_content().endswith("(%)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+    page.set_viewport_size({"width": 2400, "height": 800})
+    page.wait_for_function("() => document.querySelector('.main-svg').clientWidth > 1000")
+    legend, frame = (plot.locator(part).bounding_box() for part in (".legend", ".nsewdrag"))
+    assert legend["y"] + legend["height"] <= frame["y"] + 1
+
+
 def test_downloads_hold_what_is_plotted(open_page):
     page = open_page("analyst", color_scheme="dark")
     page.goto("/routine-results/1/")

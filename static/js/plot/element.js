@@ -99,11 +99,15 @@ class Plot extends HTMLElement {
     await loadPlotly();
     if (!this.area.on) await turnOf(this);
     if (!this.figure || !this.isConnected) return;
-    const first = !this.area.on;
     const { data, layout } = this.figure;
     const size = { width: this.area.clientWidth, height: this.area.clientHeight };
     const traces = [...thinned(data, layout), ...this.selectedLines].map((trace) => withSelection(fitTrace(trace, size)));
     fitLayout(layout, this.given, size);
+    // In an update, Plotly leaves a legend that now needs fewer lines on top of the plot.
+    const legend = JSON.stringify([size, traces.filter((trace) => trace.showlegend).map(({ name }) => name)]);
+    if (legend !== this.legend) Plotly.purge(this.area);
+    this.legend = legend;
+    const first = !this.area.on;
     const drawn = Plotly.react(this.area, traces, { margin: margins(this.figure), ...layout, ...size, template: plotTemplate() }, CONFIG);
     if (first) this.listen();
     await drawn;
