@@ -3,6 +3,7 @@ import { fitLayout } from "./labels.js";
 import { buildTemplate } from "./theme.js";
 
 const SIZE = { width: 900, height: 520 };
+const MOST_IN_A_LEGEND = 16;
 
 function cell(value) {
   if (typeof value === "number") {
@@ -51,6 +52,9 @@ function toCsv({ data, layout }) {
 function toImage(figure, shown, format) {
   const layout = structuredClone({ ...shown.layout, template: buildTemplate("light") });
   fitLayout(layout, figure, SIZE);
+  // A small plot may leave its legend to a neighbour, which a picture does not have.
+  const named = shown.data.filter((trace) => trace.showlegend).length;
+  if (named > 1 && named <= MOST_IN_A_LEGEND) layout.showlegend = true;
   return Plotly.toImage({ data: shown.data, layout }, { format, ...SIZE, scale: format === "png" ? 2 : 1 });
 }
 
