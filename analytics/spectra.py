@@ -128,6 +128,13 @@ class Spectra:
             codes = pd.factorize(np.array([*map(as_label, distinct.tolist())], object))[0][codes]
         return np.asarray(codes, np.intp)
 
+    def spectrum_codes(self) -> Indices:
+        """Number the rows in order of appearance, so that those equal at every point match."""
+        sums = self.values[:, :: len(self.axis) // 8 + 1].sum(axis=1)
+        if len(pd.unique(sums)) == len(self):  # as nearly always, and much quicker to see
+            return np.arange(len(self))
+        return np.asarray(pd.Series([hash(row.tobytes()) for row in self.values]).factorize()[0])
+
     def replicate_codes(self) -> Indices:
         """Number the rows so that repeated measurements under the same conditions match."""
         names = ["sample", *self.declared("instrument"), *self.declared("condition")]

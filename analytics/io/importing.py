@@ -186,8 +186,8 @@ def _assemble(
 def identical_spectra(spectra: Spectra) -> list[list[str]]:
     """The ids in each set of spectra that are equal at every point."""
     groups = defaultdict(list)
-    for sample, row in zip(spectra.table["sample"].tolist(), spectra.values, strict=True):
-        groups[hash(row.tobytes())].append(sample)
+    for sample, code in zip(spectra.table["sample"], spectra.spectrum_codes(), strict=True):
+        groups[code].append(sample)
     return [samples for samples in groups.values() if len(samples) > 1]
 
 

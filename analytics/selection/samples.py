@@ -71,8 +71,7 @@ class Split(Declaration):
 def unit_codes(spectra: Spectra, group: str | None = None) -> Indices:
     """Number the rows so that those linked by sample, group or an identical spectrum match."""
     group = group or next(iter(spectra.declared("group")), None)
-    identical = pd.Series(map(bytes, spectra.values)).factorize()[0]
-    units = linked(spectra.codes("sample"), identical)
+    units = linked(spectra.codes("sample"), spectra.spectrum_codes())
     return linked(units, spectra.codes(group)) if group else units
 
 

@@ -12,6 +12,8 @@ from analytics.errors import InputError
 from analytics.spectra import Spectra
 from analytics.validation.folds import Folds, linked
 
+FEWEST_DISTINCT = 10  # spectra; with fewer, the copies are the repeated levels of a design
+
 
 class Scheme(Declaration):
     kind: str
@@ -26,9 +28,11 @@ class Scheme(Declaration):
         """Numbers the rows that may never be on both sides, even when their units differ."""
         return spectra.codes("sample")
 
+    def units(self, spectra: Spectra) -> Indices:
+        return spectra.codes(self.unit_column(spectra))
+
     def split(self, spectra: Spectra) -> Folds:
-        name = self.unit_column(spectra)
-        units = spectra.codes(name)
+        name, units = self.unit_column(spectra), self.units(spectra)
         count = int(units.max()) + 1
         if count < 2:
             raise InputError(
@@ -52,7 +56,20 @@ class Scheme(Declaration):
 
 
 class Shuffled(Scheme):
+    """These also keep together the copies of a spectrum that stand under different ids."""
+
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same split")
+
+    def inseparable(self, spectra: Spectra) -> Indices:
+        samples, copies = spectra.codes("sample"), spectra.spectrum_codes()
+        if copies.max() + 1 == len(spectra):
+            return samples
+        joined = linked(samples, copies)
+        return joined if joined.max() + 1 >= FEWEST_DISTINCT else samples
+
+    def units(self, spectra: Spectra) -> Indices:
+        by_sample = self.unit_column(spectra) == "sample"
+        return self.inseparable(spectra) if by_sample else super().units(spectra)
 
     def shuffled(self, count: int) -> Indices:
         return np.random.default_rng(self.seed).permutation(count)

@@ -50,6 +50,15 @@ def test_samples_and_groups_stay_on_one_side_and_all_are_scored(spectra, validat
     assert len(scored) == 48
 
 
+@pytest.mark.parametrize("kind", ["auto", "kfold", "monte_carlo"])
+@pytest.mark.parametrize("group", [None, "batch"])
+def test_no_spectrum_is_scored_by_a_fit_to_its_own_copy(spectra, kind, group):
+    spectra.values[40:] = spectra.values[:16:2]
+    spectra.table["spectrum"] = [*range(40), *range(0, 16, 2)]
+    for train, test in sides(spectra, {"kind": kind, "group": group}):
+        assert not set(train["spectrum"]) & set(test["spectrum"])
+
+
 def test_a_declared_group_is_kept_whole_by_default(spectra):
     spectra.columns["batch"] = Column(role="group")
     assert len(split(spectra, {})) == 12
