@@ -12,9 +12,11 @@ from analytics.assurance import MOST_REFITS, Assurance, held_out_readings, outli
 from analytics.auto.record import SearchRecord
 from analytics.errors import InputError
 from analytics.exhibits import Exhibit, Fact
+from analytics.labels import labels
 from analytics.limits import rounding_q
 from analytics.merit.figures import Merit
 from analytics.models.classical import ClassicalFit
+from analytics.models.updated import Updated, UpdatedFit
 from analytics.pipeline import Pipeline, Readings
 from analytics.preprocessing.absorbance import Absorbance
 from analytics.preprocessing.chain import Chain, refuse_gaps
@@ -42,6 +44,7 @@ class Calibration(Trained):
     fitted: Readings
     held_out: Readings  # the interval and the limits rest on these
     search: SearchRecord | None = None  # where a search found it, and judged it by an outer loop
+    previous: "Calibration | None" = None  # for the instruments that an update's remedy is not for
 
     @classmethod
     def of(
@@ -53,6 +56,7 @@ class Calibration(Trained):
         *,
         pipeline: Pipeline | None = None,
         search: SearchRecord | None = None,
+        previous: "Calibration | None" = None,
     ) -> Self:
         """Fit all rows at the chosen setting, and judge the fit by the held-out readings."""
         model, training, raw = trial.recipe.model, trial.whole, trial.raw
@@ -87,6 +91,7 @@ class Calibration(Trained):
             fitted=fitted,
             held_out=held_out,
             search=search,
+            previous=previous or previous_calibration(trial),
             notes=[
                 *(search or trial.recipe).notes,
                 *notes,
@@ -135,18 +140,39 @@ class Calibration(Trained):
         `distances` adds T² and Q, and `detection` the verdict where limits apply. `merit` adds
         that verdict with its limits, and the uncertainty's terms.
         """
-        spectra = self.aligned(new)
+        spectra, fit = self.aligned(new), self.pipeline.fit
+        table = self._predicted(spectra, distances, detection, merit)
+        if (
+            self.previous
+            and isinstance(fit, UpdatedFit)
+            and (rows := fit.is_earlier(spectra)).any()
+        ):
+            others = self.previous.predict(
+                spectra[rows], distances=distances, detection=detection, merit=merit
+            ).set_axis(np.flatnonzero(rows))
+            table = others if rows.all() else pd.concat([table[~rows], others]).sort_index()
+        for objection, rows in fit.objections(spectra).items():
+            table.loc[rows & table["value"].notna(), "status"] = objection
+        return table
+
+    def serving(self, instrument: str) -> "Calibration":
+        """The calibration whose errors and limits hold for this instrument."""
+        fit = self.pipeline.fit
+        if self.previous and isinstance(fit, UpdatedFit) and not fit.serves(instrument):
+            return self.previous.serving(instrument)
+        return self
+
+    def _predicted(
+        self, spectra: Spectra, distances: bool, detection: bool, merit: bool
+    ) -> pd.DataFrame:
         readings = self.pipeline.read(spectra)
         half_width = self.assurance.half_width(readings)
-        status = np.array(self.assurance.status(readings), object)
-        for objection, rows in self.pipeline.fit.objections(spectra).items():
-            status[rows & np.isfinite(readings.value)] = objection
         columns = {
             "sample": spectra.table["sample"],
             "value": readings.value,
             "lower": readings.value - half_width,
             "upper": readings.value + half_width,
-            "status": status.tolist(),
+            "status": self.assurance.status(readings),
         }
         if distances:
             columns |= {"t2": readings.t2, "q": readings.q}
@@ -157,7 +183,7 @@ class Calibration(Trained):
 
     def errors(self, test: Spectra) -> Errors:
         """RMSEP, bias, R² and REP on spectra that have reference values."""
-        predicted = self.pipeline.read(self.aligned(test)).value
+        predicted = self.predict(test)["value"].to_numpy()
         return errors(test.reference(self.target), predicted, self.mean_value)
 
     def exhibits(self, spectra: Spectra) -> list[Exhibit]:
@@ -212,6 +238,16 @@ class Calibration(Trained):
     @property
     def _origin(self) -> Spectra:
         return self.aligned(np.zeros_like(self.axis))
+
+
+def previous_calibration(trial: Trial) -> Calibration | None:
+    """Where remedies go by instrument, the others keep their own intervals and limits."""
+    model = trial.recipe.model
+    if not isinstance(model, Updated) or not model.instruments:
+        return None
+    earlier = trial.raw[(labels(trial.raw, model.column) != model.new).to_numpy()]
+    recipe = trial.recipe.model_copy(update={"model": model.previous})
+    return calibrate_one(earlier, trial.target, recipe)
 
 
 def calibrate_one(

@@ -64,7 +64,7 @@ class UpdatedFit(Fit):
         return {"unknown instrument": unknown & (places(spectra, self.column, [""]) == 0)}
 
     def exhibits(self, training: Training) -> list[Exhibit]:
-        rows = np.flatnonzero(~self._is_earlier(training.spectra))
+        rows = np.flatnonzero(~self.is_earlier(training.spectra))
         new = training.spectra[rows]
         before = self.before.predict(new)
         shifts = self.predict(new) - before
@@ -88,14 +88,14 @@ class UpdatedFit(Fit):
             ),
         ]
 
-    def _is_earlier(self, spectra: Spectra) -> Mask:
+    def is_earlier(self, spectra: Spectra) -> Mask:
         earlier = places(spectra, self.column, self.earlier) >= 0
         if not (self.instrument or self.exempt):
             return earlier
-        elsewhere = ~_of_instruments(spectra, self._serves)
+        elsewhere = ~_of_instruments(spectra, self.serves)
         return earlier | elsewhere & (places(spectra, self.column, [""]) == 0)
 
-    def _serves(self, instrument: str) -> bool:
+    def serves(self, instrument: str) -> bool:
         if self.instrument:
             return instrument_key(instrument) in ("", instrument_key(self.instrument))
         return instrument_key(instrument) not in map(instrument_key, self.exempt)
@@ -105,7 +105,7 @@ class UpdatedFit(Fit):
         cure = Cure(
             fit=self.after, mapping=self.mapping, slope=self.slope, intercept=self.intercept
         )
-        found, earlier = read(cure, spectra), self._is_earlier(spectra)
+        found, earlier = read(cure, spectra), self.is_earlier(spectra)
         if earlier.any():
             found = found.copy()
             found[earlier] = read(self.before, spectra[earlier])
@@ -184,6 +184,13 @@ class Updated(Model):
     def instruments(self) -> list[str]:
         """Those that have a remedy of their own."""
         return [one.instrument for one in self.remedies if one.instrument]
+
+    @property
+    def previous(self) -> Model:
+        """The model without its latest remedy."""
+        if not self.kept:
+            return self.base
+        return self.model_copy(update=self.kept[-1].model_dump() | {"kept": self.kept[:-1]})
 
     def summary(self) -> str:
         titles = (

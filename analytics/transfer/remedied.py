@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from analytics.arrays import Array
-from analytics.calibration import Calibration
+from analytics.calibration import Calibration, previous_calibration
 from analytics.errors import InputError
 from analytics.models.updated import Updated
 from analytics.pipeline import Pipeline, Readings
@@ -36,7 +36,7 @@ def remedied(
     readings: dict[RemedyName, list[list[Array]]] = {name: [] for name in REMEDIES}
     try:
         trial = Trial.of(spectra, target, recipe)
-        whole = template.situation(trial.whole)
+        whole, previous = template.situation(trial.whole), previous_calibration(trial)
         for number, entries in enumerate(trial.folds):
             progress(number / len(trial.folds))
             training, withheld = trial.fold(trial.folds, entries)
@@ -52,7 +52,7 @@ def remedied(
     for name in [name for name in REMEDIES if name not in found]:
         columns = np.concatenate(readings[name], axis=1)
         try:
-            found[name] = _best(trial, whole, variants[name], columns)
+            found[name] = _best(trial, whole, previous, variants[name], columns)
         except InputError as error:
             found[name] = error
     return {name: found[name] for name in REMEDIES}
@@ -67,7 +67,13 @@ def _read(model: Updated, situation: Situation, withheld: Spectra) -> Array:
     return np.stack(columns, axis=1)
 
 
-def _best(trial: Trial, whole: Situation, models: list[Updated], columns: Array) -> Calibration:
+def _best(
+    trial: Trial,
+    whole: Situation,
+    previous: Calibration | None,
+    models: list[Updated],
+    columns: Array,
+) -> Calibration:
     """`columns` is (models, entries, strengths, 4)."""
     settings = models[0].settings(trial.whole)
     curves = [scored(trial, trial.folds, settings, own[:, :, 0]) for own in columns]
@@ -81,4 +87,5 @@ def _best(trial: Trial, whole: Situation, models: list[Updated], columns: Array)
         chosen,
         Readings.from_columns(trial.spread(trial.folds, columns[best, :, chosen])),
         pipeline=Pipeline(chain=trial.whole.chain, fit=fit, subspace=fit.subspace),
+        previous=previous,
     )

@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+import analytics
 from analytics.labels import instrument_key
 from analytics.models.updated import Updated
 from calibweb.accounts.models import User
@@ -105,6 +106,11 @@ class ModelVersion(ProjectOwned):
     def approvals_needed(self) -> int:
         """A project may raise its demand during a review, but lowering it helps no version."""
         return max(self.required_approvals, self.project.required_approvals)
+
+    def fitted_on(self, instrument: str) -> analytics.Calibration | analytics.Classifier:
+        """The model with the errors and limits that hold for this instrument."""
+        fitted = self.calibration.fitted
+        return fitted if isinstance(fitted, analytics.Classifier) else fitted.serving(instrument)
 
     @property
     def remedied_instruments(self) -> list[str]:

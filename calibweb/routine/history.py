@@ -73,7 +73,7 @@ class History:
         return table
 
     def _fitted(self, version: Any) -> Calibration | Classifier:
-        return self.versions[version].calibration.fitted
+        return self.versions[version].fitted_on(self.station.instrument.name)
 
     def _shown(self, points: pd.DataFrame) -> pd.DataFrame:
         return points[points["time"] >= self.since] if self.since else points

@@ -32,7 +32,8 @@ def suggestions(station: Station, count: int = 10) -> list[Suggestion]:
     references = checks.references_for(station).values_list("sample", flat=True)
     samples = spectra.table["sample"]
     analysed = samples.isin(set(checks.in_chunks(references, samples)))
-    chosen = suggest(version.calibration.fitted, spectra[~analysed], count, spectra[analysed])
+    fitted = version.fitted_on(station.instrument.name)
+    chosen = suggest(fitted, spectra[~analysed], count, spectra[analysed])
     newest = {result.sample: result for result in reversed(results)}
     return [
         Suggestion(newest[sample], _reason(status, alike))

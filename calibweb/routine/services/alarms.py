@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from analytics import Classifier
+from analytics import Calibration, Classifier
 from analytics.monitoring import charts
 from calibweb.accounts.models import User
 from calibweb.audit.services import record
@@ -91,8 +91,9 @@ def _review(
             "value"
         ].notna()
         _note_checks(station, version, [*references["time"][-1:], *repeats["time"][is_judged][-1:]])
-        findings += _against_references(version, references[references["arrived"] > afresh])
-        findings += _of_check_samples(version, repeats, afresh)
+        fitted = version.fitted_on(station.instrument.name)
+        findings += _against_references(fitted, references[references["arrived"] > afresh])
+        findings += _of_check_samples(fitted, repeats, afresh)
     # Late values for a version that was replaced are news only if it never had an alarm.
     if (earlier.filter(closed_at=None) if version.state == State.IN_USE else earlier).exists():
         return
@@ -106,8 +107,9 @@ def _review(
         _raise(station, version, *findings[0])
 
 
-def _against_references(version: ModelVersion, points: pd.DataFrame) -> Iterator[Finding]:
-    fitted = version.calibration.fitted
+def _against_references(
+    fitted: Calibration | Classifier, points: pd.DataFrame
+) -> Iterator[Finding]:
     if isinstance(fitted, Classifier):
         for signal in charts.mistake_signals(fitted, points["wrong"])[:1]:
             text = f"Results disagree with the reference method: {signal.rule}."
@@ -121,9 +123,8 @@ def _against_references(version: ModelVersion, points: pd.DataFrame) -> Iterator
 
 
 def _of_check_samples(
-    version: ModelVersion, repeats: pd.DataFrame, afresh: datetime
+    fitted: Calibration | Classifier, repeats: pd.DataFrame, afresh: datetime
 ) -> Iterator[Finding]:
-    fitted = version.calibration.fitted
     if isinstance(fitted, Classifier):
         return
     for sample, points in repeats.groupby("sample"):

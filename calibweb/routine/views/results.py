@@ -66,7 +66,7 @@ def result(request: Request, pk: int) -> HttpResponse:
     others = Result.objects.filter(project=project, sample=found.sample).exclude(pk=pk)
     is_own = ModelVersion.objects.visible_to(request.user).filter(pk=version.pk).exists()
     data = DataSetVersion.objects.visible_to(request.user)
-    fitted = version.calibration.fitted
+    fitted = version.fitted_on(found.station.instrument.name)
     spectra = measurements.load(found.run.spectra_digest)[found.row]
     comparable = is_own and spectra.signal in (fitted.signal, "unknown")
     alarms = Alarm.objects.filter(station=found.station, version=version)

@@ -151,6 +151,26 @@ def test_a_remedy_for_one_instrument_leaves_the_others_alone(calibration, origin
             assert list(unknown) == [True, False, False, False]
 
 
+def test_each_instrument_keeps_its_own_intervals_and_limits(original):
+    first = calibrate(original, "c1", PLS | {"steps": [{"kind": "msc"}]})
+    models, spectra = {"other": first}, original
+    for name in ("B", "C"):
+        standards = second_instrument(original[:8], seed=ord(name))
+        found = compare_remedies([*models.values()][-1], spectra, standards, instrument=name)
+        spectra, models[name] = found.spectra, found.outcomes[1].calibration
+    file = io.BytesIO()
+    models["C"].save(file)
+    new = others(6, seed=9)
+    new.table["instrument"] = names = ["C", "other", "B"] * 2
+    for latest in (load(file), calibrate(spectra, "c1", models["C"].recipe)):
+        found = latest.predict(new, distances=True)
+        for row, name in enumerate(names):
+            expected = models[name].predict(new[row], distances=True)
+            pd.testing.assert_frame_equal(found[row : row + 1].reset_index(drop=True), expected)
+            assert latest.serving(name).rmsecv == pytest.approx(models[name].rmsecv)
+    assert models["C"].assurance.q_limit > 2 * first.assurance.q_limit
+
+
 def test_only_a_calibration_of_one_number_is_compared(original):
     labelled = original[:]
     labelled.table["high"] = labelled.table["c1"] > 0.5

@@ -20,6 +20,7 @@ from calibweb.datasets.services.shares import share_version
 from calibweb.registry.points import points
 from calibweb.registry.services import review, use
 from calibweb.registry.services.checks import start_recomputation
+from calibweb.routine.history import History
 from calibweb.routine.models import Run, Update
 from calibweb.routine.services import updates
 from calibweb.workspace.archive import write_archive
@@ -191,6 +192,10 @@ def test_a_third_instrument_joins_the_model_and_a_new_name_must_be_confirmed(
     assert send(api(analyst), route, instrument="Sea", new_instrument=True).status_code == 201
     assert error_of(Run.objects.first(), new) < 0.02
     assert not Run.objects.first().results.filter(status="unknown instrument")
+    result, own = Run.objects.first().results.last(), in_use.calibration.fitted
+    assert result.upper == pytest.approx(own.predict(new[result.row])["upper"][0])
+    drawn = History(result.station).distances.set_index("result")["q"][result.pk]
+    assert drawn == pytest.approx(result.q / own.assurance.q_limit)
     assert 'remedy for "B", "C", and this' in str(points(in_use, Results(in_use.calibration)))
     assert version.calibration.plan.recipe.summary().endswith("for B; Slope and bias for C)")
     assert str(version.calibration.dataset_version) == "Update of Assay for C, version 1"
