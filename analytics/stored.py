@@ -15,7 +15,7 @@ import numpy as np
 from analytics.declaration import Declaration
 from analytics.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_FILE = 4 << 30  # bytes, unpacked
 
 File = str | Path | IO[bytes]

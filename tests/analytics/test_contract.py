@@ -34,6 +34,7 @@ VARIANTS = {
     "pls2 of two": {"kind": "pls2", "targets": ["c2"]},
     "zero sum": {"kind": "mlr", "zero_sum": True, "max_chain": 6},
     "weighted": {"kind": "mlr", "weights": "variances", "error_column": "sd", "max_chain": 6},
+    "updated for one instrument": {"kind": "updated", **REQUIRED["updated"], "instrument": "B"},
     "gcv": {"kind": "ridge", "choice": "gcv"},
     "pls by condition": {"kind": "heteroscedastic_pls", "condition": "heat", "max_components": 5},
     "pcr by condition": {"kind": "heteroscedastic_pcr", "condition": "heat", "max_components": 4},

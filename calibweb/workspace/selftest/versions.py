@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from analytics.version import VERSION
 from calibweb.calibrations import computing
 from calibweb.datasets import contents
 from calibweb.registry.jobs import AGREEMENT
@@ -19,7 +20,12 @@ def refitted(version: ModelVersion) -> str:
         row.project, row.dataset_version, row.plan.learned, row.seals
     )
     fresh = computing.recompute(row)
-    return same(fresh.predict(fitting.spectra), row.fitted.predict(fitting.spectra))
+    try:
+        return same(fresh.predict(fitting.spectra), row.fitted.predict(fitting.spectra))
+    except Mismatch as mismatch:
+        if (fitted_by := row.fitted.software["calibweb"]) == VERSION:
+            raise
+        raise Mismatch(f"{mismatch}. See CHANGELOG.md for changes since {fitted_by}") from None
 
 
 def repeated(version: ModelVersion) -> str:
