@@ -12,14 +12,16 @@ from analytics.labels import instrument_key, labels
 from analytics.models.adaptable import Adaptable
 from analytics.models.mlr import MLR
 from analytics.models.model import Model
-from analytics.models.updated import FEWEST_NEW, Kept, Updated
+from analytics.models.nested import chosen_setting
+from analytics.models.updated import FEWEST_NEW, Kept, Updated, UpdatedFit
 from analytics.progress import Progress, unwatched
 from analytics.recipe import Recipe
 from analytics.selection.samples import kennard_stone
 from analytics.spectra import Column, Spectra
 from analytics.transfer.remedied import remedied
-from analytics.transfer.remedies import REMEDIES
+from analytics.transfer.remedies import REMEDIES, raised
 from analytics.validation.statistics import Errors, errors
+from analytics.validation.trial import Trial
 
 COLUMN, OLD, NEW, CHECK = "update", "earlier", "new", "held out"
 FEWEST_TO_JUDGE = 10  # held-out samples; with fewer, cross-validation judges better
@@ -86,7 +88,7 @@ def compare_remedies(
     Given an `instrument`, the remedied models treat spectra from any other as before.
     An earlier remedy for the same instrument is replaced, and those for others are kept.
     """
-    base = _base(calibration)
+    base = _base(calibration, original)
     old, kept = _carried_over(calibration, original, instrument)
     template = Updated(column=COLUMN, new=NEW, instrument=instrument, base=base, kept=kept)
     spectra = _together(calibration, old, new, standards)
@@ -121,21 +123,38 @@ def compare_remedies(
     return Comparison(spectra, outcomes, best[1])
 
 
-def _base(calibration: Calibration) -> Model:
-    """The calibration's model, with its setting fixed. An earlier remedy is not built upon."""
+def _base(calibration: Calibration, original: Spectra) -> Model:
+    """The calibration's model, with its setting fixed. Only a refit for all is built upon."""
     if not isinstance(calibration, Calibration):
         raise InputError(
             "Remedies are compared for one calibration of numbers. Take one target of several, as"
             ' in calibrations["fat"], or calibrate a classifier again with the new spectra.'
         )
-    model = calibration.recipe.model
+    model, setting = calibration.recipe.model, calibration.setting
     if isinstance(model, Updated):
-        return model.base
+        if not _is_refit_for_all(model):
+            return model.base
+        model = model.base
+        setting = _refitted_setting(calibration, model, original)
     if isinstance(model, Adaptable):
         raise InputError("An adaptable model needs no remedy: adapt it to the new object instead.")
     has_choice = model.setting and not (isinstance(model, MLR) and model.sensors)
-    fixed = {model.setting: calibration.setting} if has_choice else {}
+    fixed = {model.setting: setting} if has_choice else {}
     return type(model).model_validate(model.model_dump() | fixed)
+
+
+def _is_refit_for_all(one: Kept | Updated) -> bool:
+    return one.remedy == "refit" and not one.instrument
+
+
+def _refitted_setting(calibration: Calibration, base: Model, original: Spectra) -> float:
+    """The refit's new samples may have needed more components than the base has."""
+    recipe, fit = calibration.recipe.model_copy(update={"model": base}), calibration.pipeline.fit
+    assert isinstance(fit, UpdatedFit)
+    training = Trial.of(calibration.aligned(original), calibration.target, recipe).whole
+    strength = np.array([int(calibration.setting)])
+    (setting,) = raised(base, training, chosen_setting(base, training), strength)
+    return base.setting_of(fit.after, setting)
 
 
 def _settled(recipe: Recipe) -> Recipe:
@@ -153,7 +172,7 @@ def _carried_over(
     part, kept = pd.Series(OLD, old.table.index), []
     if isinstance(model, Updated):
         for one in model.remedies:
-            if one.remedy == "refit" and not one.instrument:
+            if _is_refit_for_all(one):
                 continue  # its samples have become part of the calibration
             rows = labels(old, model.column) == one.new
             label = f"{NEW} on {one.instrument}" if one.instrument else f"{NEW} before"

@@ -68,12 +68,16 @@ class Situation:
         return self.before.subspace or pca(old.values, size)
 
     def refitted(self, training: Training, strengths: Indices) -> list[Fit]:
-        """The model on other rows: as it was at strength 1, and then ever more complex."""
-        settings = self.model.settings(training)
-        if self.model.setting == "components":
-            return self.model.fit_each(training, self.setting + strengths - 1.0)
-        places = np.abs(settings - self.setting).argmin() + strengths - 1
-        return self.model.fit_each(training, settings.take(places, mode="clip"))
+        """The model on other rows, at each strength."""
+        return self.model.fit_each(training, raised(self.model, training, self.setting, strengths))
+
+
+def raised(model: Model, training: Training, setting: float, strengths: Indices) -> Array:
+    """The setting as it was at strength 1, and then ever more complex."""
+    settings = model.settings(training)
+    if model.setting == "components":
+        return setting + strengths - 1.0
+    return settings.take(np.abs(settings - setting).argmin() + strengths - 1, mode="clip")
 
 
 def part(training: Training, rows: Mask) -> Training:

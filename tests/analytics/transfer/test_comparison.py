@@ -123,6 +123,28 @@ def test_remedies_for_other_instruments_are_kept(calibration, original):
     assert_allclose(again.predict(spectra)["value"], model.predict(spectra)["value"], atol=1e-9)
 
 
+@pytest.mark.parametrize("kind", ["pcr", "ridge"])
+def test_a_refit_for_all_keeps_its_strength_through_the_next_update(original, kind):
+    def season(count, seed):
+        spectra, amounts = others(count, seed), np.random.default_rng(seed).random((count, 1))
+        return Spectra(
+            spectra.values + amounts * np.sin(np.arange(40)), spectra.axis, spectra.table
+        )
+
+    def with_remedy(comparison, name):
+        return next(one.calibration for one in comparison.outcomes if one.remedy == name)
+
+    earlier = calibrate(original, "c1", {"model": {"kind": kind}})
+    first = compare_remedies(earlier, original, season(8, 1))
+    model = with_remedy(first, "refit").recipe.model.model_copy(update={"strength": 3})
+    refitted = calibrate(first.spectra, "c1", {"model": model})
+    second = compare_remedies(refitted, first.spectra, others(4, 2), instrument="B")
+    new = season(9, 3)
+    new.table["instrument"] = "other"
+    found = with_remedy(second, "bias").predict(new)
+    assert_allclose(found["value"], refitted.predict(new)["value"], atol=1e-9)
+
+
 def test_pacls_removes_a_new_interferent(original):
     def contaminated(spectra):
         amounts = np.random.default_rng(len(spectra)).random((len(spectra), 1))
