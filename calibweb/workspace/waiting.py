@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 
 from django.db.models import Exists, OuterRef, Q, Subquery
 from django.urls import reverse
@@ -10,7 +11,6 @@ from django.utils import timezone
 
 from calibweb.accounts.models import User
 from calibweb.audit.models import INSTALLATION, Event
-from calibweb.calibrations.models import Calibration
 from calibweb.datasets.models import Upload
 from calibweb.projects.access import Can, projects_where
 from calibweb.projects.models import LabRole, Project
@@ -46,23 +46,12 @@ def _alarms(user: User) -> Iterator[Task]:
 
 
 def _reviews(user: User) -> Iterator[Task]:
-    theirs = (
-        Q(created_by=user)
-        | Q(sensor_searches__created_by=user)
-        | Q(dataset_version__update__created_by=user)
-    )
-    own_trials = Calibration.objects.filter(
-        theirs, line=OuterRef("calibration__line"), pk__lte=OuterRef("calibration")
-    )
-    versions = (
-        ModelVersion.objects.filter(
-            state=State.SUBMITTED, project__in=projects_where(user, Can.REVIEW)
-        )
-        .exclude(submitted_by=user)
-        .exclude(Exists(own_trials))
-        .exclude(signatures__signer=user)
-    )
-    for version in versions.select_related("model", "project").order_by("pk")[:MOST_OF_A_KIND]:
+    versions = ModelVersion.objects.filter(
+        state=State.SUBMITTED, project__in=projects_where(user, Can.REVIEW)
+    ).exclude(Q(submitted_by=user) | Q(signatures__signer=user))
+    related = versions.select_related("model", "project", "calibration__dataset_version")
+    approvable = (one for one in related.order_by("pk") if user.pk not in one.builder_ids)
+    for version in islice(approvable, MOST_OF_A_KIND):
         yield _about("review", f"Review “{version}”", version)
 
 

@@ -111,6 +111,7 @@ def test_whoever_corrected_its_target_cannot_approve(owner, analyst, version, ma
     with pytest.raises(PermissionDenied, match="corrected its data"):
         approve(owner, of_c1)
     assert approve(owner, of_c2).state == "approved"
+    assert "review" not in tasks(owner)
 
 
 def test_whoever_searched_for_its_sensors_cannot_approve(owner, analyst, calibration, finish):
