@@ -45,6 +45,7 @@ def seal_samples(
         raise ValidationError({"target": f"“{target}” has a sealed set. Unseal that one first."})
     rows = _rows_to_seal(version, target, samples)
     _refuse_copied(dataset, target, samples)
+    _refuse_lent(dataset, target, samples)
     criteria = checked(Criteria, criteria).limits
     is_class = version.columns[target].role == "class"
     if wrong := sorted(set(criteria) - set(Criteria.names(classes=is_class))):
@@ -152,6 +153,18 @@ def _refuse_copied(dataset: DataSet, target: str, samples: list[str]) -> None:
                 f"“{copy.dataset}” holds a copy of the values of {listing(copied)}, which a seal"
                 " cannot hide in both places. Seal other samples, or append fresh ones."
             )
+
+
+def _refuse_lent(dataset: DataSet, target: str, samples: list[str]) -> None:
+    """A copy's evaluations read their values from here, and go on showing them."""
+    for seal in dataset.seals.filter(target=target).exclude(revealed_at=None):
+        shown = sorted(set(samples) & set(seal.samples))
+        for copy in DataSet.objects.filter(project=dataset.project) if shown else []:
+            if seal.pk in copy.inherited_seals:
+                raise ValidationError(
+                    f"The values of {listing(shown)} were revealed for “{copy}” too, where a new"
+                    " seal cannot hide them. Seal other samples, or append fresh ones."
+                )
 
 
 def _who_could_see(dataset: DataSet) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from analytics import Spectra
@@ -92,3 +93,13 @@ def test_an_update_can_be_refitted_after_its_set_is_unsealed(
     unseal(analyst, seal, "Mislabelled")
     after = make_calibration(before.recipe, version=before.dataset_version, parent=before)
     assert after.statistics["rmsecv"] == pytest.approx(before.statistics["rmsecv"])
+
+
+def test_values_that_an_update_was_judged_on_cannot_be_sealed_again(
+    analyst, version, seal, in_use, make_version, remedied, finish
+):
+    calibration = remedied(in_use, dataset_version=make_version(on_the_second(slice(24, 34))))
+    finish(start_evaluation(analyst, calibration))
+    unseal(analyst, seal, "The criteria were wrong")
+    with pytest.raises(ValidationError, match="revealed for “Update of Assay”"):
+        seal_samples(analyst, version, "c1", SEALED_SAMPLES, TIGHT)
