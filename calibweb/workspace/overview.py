@@ -38,7 +38,7 @@ def latest(project: Project) -> dict[str, QuerySet[Any]]:
     live = ModelVersion.objects.filter(project=project, state__in=LIVE)
     return {
         "versions": versions.exclude(Exists(newer)).select_related("dataset")[:SHOWN],
-        "lines": lines.select_related("current")[:SHOWN],
+        "lines": lines.select_related("current").prefetch_related("current__evaluations")[:SHOWN],
         "model_versions": live.select_related("model").order_by("model__name", "-number")[:20],
     }
 

@@ -31,6 +31,7 @@ def listing(request: Request, project_id: int) -> HttpResponse:
     lines = (
         everything.filter(archived=archived, name__icontains=search.strip())
         .select_related("current__dataset_version__dataset", "current__created_by")
+        .prefetch_related("current__evaluations")
         .annotate(tried=Count("calibrations"))
         .order_by("-updated_at", "-pk")
     )

@@ -1,9 +1,11 @@
 import pytest
+from django.urls import reverse
 
 from calibweb.audit.models import Event
 from calibweb.calibrations.validation.services import start_evaluation
 from calibweb.datasets.services.seals import seal_samples, unseal
 from calibweb.jobs.services import cancel
+from calibweb.ui.numbers import number
 from tests.fixtures.datasets import CRITERIA, SEALED_SAMPLES, labelled_mixtures
 
 
@@ -81,3 +83,8 @@ def test_the_report_lists_what_is_on_both_sides_and_who_could_see(
     page = signed_in(analyst).get(f"/calibrations/{calibration.pk}/report/").text
     for words in ("batch B7", "spectrum of S1", "imported or changed", "More samples are needed"):
         assert words in page
+
+
+def test_lists_show_the_sealed_rmsep(signed_in, viewer, project, evaluation):
+    for url in (project.get_absolute_url(), reverse("calibrations:list", args=[project.pk])):
+        assert number(evaluation.errors.rmse, 3) in signed_in(viewer).get(url).text
