@@ -59,8 +59,8 @@ def axis_unit(unit: str) -> str:
     return "cm⁻¹" if unit.endswith("cm-1") else unit
 
 
-def moment(time: datetime) -> str:
-    return f"{time.astimezone(UTC):%d %b %Y, %H:%M} UTC".lstrip("0")
+def moment(time: datetime | None) -> str:
+    return f"{time.astimezone(UTC):%d %b %Y, %H:%M} UTC".lstrip("0") if time else ""
 
 
 def _is_finite(value: Any) -> bool:

@@ -111,6 +111,7 @@ def test_choosing_the_target_last_keeps_the_set_and_the_criteria(page):
     page.get_by_role("link", name="Sealed validation").click()
     page.select_option("[name=set]", "set = test")
     page.fill("[name=max_rmsep]", "0.5")
+    page.wait_for_load_state()  # htmx is deferred, and must see the next change
     page.select_option("#target", "c2")
     expect(page.locator("#target [selected]")).to_have_text("c2")
     page.get_by_role("button", name="Seal the set").click()
