@@ -23,6 +23,8 @@ from calibweb.jobs.models import Job, Worker
 logger = logging.getLogger(__name__)
 
 BEAT_SECONDS = 1
+# Celery can stop listening for good when Redis dies during an acknowledgement.
+MOST_UNANSWERED = 5  # calls to an idle worker, one each beat
 CANCEL_GRACE = timedelta(seconds=5)
 
 
@@ -30,6 +32,11 @@ CANCEL_GRACE = timedelta(seconds=5)
 class Child:
     worker: Worker
     process: subprocess.Popen[bytes]
+    unanswered: int = 0
+
+    @property
+    def is_deaf(self) -> bool:
+        return self.unanswered >= MOST_UNANSWERED
 
     def kill(self) -> None:
         self.process.kill()
@@ -61,13 +68,17 @@ class Supervisor:
     def beat(self) -> None:
         for slot, queue in enumerate(self.queues):
             child = self.children.get(slot)
-            if child and self.may_continue(child):
+            if child and not child.is_deaf and self.may_continue(child):
                 continue
             if child:
                 child.kill()
-                sweeper.retire(child.worker, crashed=True)
+                sweeper.retire(child.worker, crashed=not child.is_deaf)
             self.start(slot, queue)
-        sweeper.sweep([child.worker for child in self.children.values()])
+        woken = sweeper.sweep([child.worker for child in self.children.values()])
+        for child in self.children.values():
+            child.unanswered = child.unanswered + 1 if child.worker in woken else 0
+            if child.is_deaf:
+                logger.warning("An idle worker takes no jobs, and is replaced")
 
     def may_continue(self, child: Child) -> bool:
         """Renew a worker's lease, unless it is dead, was retired, or is stuck in a job."""

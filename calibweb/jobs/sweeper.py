@@ -37,10 +37,12 @@ def retire(worker: Worker, *, crashed: bool) -> None:
     row.delete()
 
 
-def sweep(own: list[Worker]) -> None:
-    """Retire workers whose lease has lapsed, and wake those of our own that have missed a job."""
+def sweep(own: list[Worker]) -> list[Worker]:
+    """Retire workers whose lease has lapsed. Wake and return our own that have missed a job."""
     for worker in Worker.objects.lapsed():
         retire(worker, crashed=True)
     idle = Worker.objects.filter(pk__in=[worker.pk for worker in own], ready=True, jobs=None)
-    for worker in idle.filter(queue__in=Job.objects.filter(state=Job.State.QUEUED).values("queue")):
+    woken = [*idle.filter(queue__in=Job.objects.filter(state=Job.State.QUEUED).values("queue"))]
+    for worker in woken:
         wake(worker.queue)
+    return woken

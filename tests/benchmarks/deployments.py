@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from tests.servers import Installation, PostgreSQL, Redis, Server, idle
 
 KINDS = ["embedded", "postgresql"]
-# About a second of work on 200 × 700 spectra, since MSC is fitted again in every fold.
-HEAVY = {"steps": [{"kind": "msc"}], "model": {"kind": "pls"}, "validation": {"kind": "loo"}}
+# A second or two of work on 200 × 700 spectra, since MSC and PCR are fitted again in every fold.
+HEAVY = {"steps": [{"kind": "msc"}], "model": {"kind": "pcr"}, "validation": {"kind": "loo"}}
 
 
 @dataclass

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import requests
 
-from tests.benchmarks.deployments import HEAVY, Deployment, exactly, noted, report
+from tests.benchmarks.deployments import HEAVY, Deployment, exactly, report
 from tests.servers import Installation, PostgreSQL, idle, until
 from tests.simulation import mixtures
 
@@ -100,7 +100,8 @@ def measure(kind):
                 print(job["kind"], job["error"])
         kinds = Counter(job["kind"] for job in done)
         yield exactly("Accepted jobs that are done", sum(j["id"] in accepted for j in done), JOBS)
-        yield noted("Jobs that a fault interrupted", sum(job["attempt"] > 1 for job in jobs))
+        interrupted = sum(job["attempt"] > 1 for job in jobs)
+        yield "Jobs that a fault interrupted", interrupted, "some", interrupted > 0
         rows = (before := site.snapshot())["rows"]
         for what, table, expected in (
             ("Data sets, as their jobs", "datasets.DataSet", kinds["datasets.import"]),

@@ -14,7 +14,7 @@ from tests.simulation import mixtures
 TARGET = 0.5
 RECIPE = {"steps": [{"kind": "snv"}, {"kind": "savgol", "derivative": 1}], "model": {"kind": "pls"}}
 CHANGES = {
-    "Savitzky-Golay window": ("step-1-window", range(13, 31, 2)),
+    "Savitzky-Golay window": ("steps-1-window", range(13, 31, 2)),
     "Components": ("model-components", range(4, 13)),
     "Seed of the folds": ("validation-seed", range(1, 10)),
 }

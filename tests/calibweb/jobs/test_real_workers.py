@@ -71,6 +71,16 @@ def test_cancelling_frees_the_worker_without_restarting_it(site, visitor, tmp_pa
     assert site.workers() == workers
 
 
+def test_a_worker_that_no_longer_listens_is_replaced(site, visitor):
+    until(site.is_up)
+    visitor.result(visitor.api("trials/", {}))
+    quick = min(site.workers(), key=psutil.Process.nice)
+    quick.suspend()
+    ended = visitor.ended(visitor.api("trials/", {})["job"])
+    assert (ended["state"], ended["attempt"]) == ("done", 1)
+    assert quick not in site.workers()
+
+
 def test_a_job_that_kills_its_worker_fails_alone_and_a_stuck_one_is_stopped(visitor):
     stuck = visitor.api("trials/", {"sleep": 600, "queue": "long"})
     killer = visitor.api("trials/", {"crash": True})
