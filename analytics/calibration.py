@@ -141,16 +141,18 @@ class Calibration(Trained):
         that verdict with its limits, and the uncertainty's terms.
         """
         spectra, fit = self.aligned(new), self.pipeline.fit
-        table = self._predicted(spectra, distances, detection, merit)
+        asked = {"distances": distances, "detection": detection, "merit": merit}
         if (
             self.previous
             and isinstance(fit, UpdatedFit)
             and (rows := fit.is_earlier(spectra)).any()
         ):
-            others = self.previous.predict(
-                spectra[rows], distances=distances, detection=detection, merit=merit
-            ).set_axis(np.flatnonzero(rows))
-            table = others if rows.all() else pd.concat([table[~rows], others]).sort_index()
+            table = self.previous.predict(spectra[rows], **asked).set_axis(np.flatnonzero(rows))
+            if not rows.all():
+                own = self._predicted(spectra[~rows], **asked).set_axis(np.flatnonzero(~rows))
+                table = pd.concat([own, table]).sort_index()
+        else:
+            table = self._predicted(spectra, **asked)
         for objection, rows in fit.objections(spectra).items():
             table.loc[rows & table["value"].notna(), "status"] = objection
         return table

@@ -127,9 +127,10 @@ def _evidence(version: ModelVersion, results: Results | ClassResults) -> dict[st
     made = [*corrections.made_before(calibration), *since]
     predicted = results.samples["predicted"]
     found, sealed = calibration.statistics, version.evaluation and version.evaluation.errors
-    drawn = list(figures.workbench_plots(results).values())
     if sealed and isinstance(results, Results):
         drawn = agreement_plots(strongest(bases(results, version.evaluation)))
+    else:
+        drawn = list(figures.workbench_plots(results).values())
     return {
         "sealed": sealed,
         "typical_error": sealed.rmse if sealed else found.get("rmsep") or found.get("rmsecv"),
