@@ -6,6 +6,7 @@ from django.db import models
 from django.urls import reverse
 
 import analytics
+from analytics.arrays import Indices
 from analytics.models.classes import ClassModel
 from analytics.validation.statistics import Errors
 from calibweb import files
@@ -14,7 +15,7 @@ from calibweb.calibrations.automatic import models as _  # noqa: F401  (it decla
 from calibweb.calibrations.declarations import words
 from calibweb.calibrations.plans import Plan
 from calibweb.datasets.contents import results_are_withheld, to_evaluate
-from calibweb.datasets.models import DataSetVersion, Opening
+from calibweb.datasets.models import DataSetVersion, Opening, Seal
 from calibweb.projects.models import ProjectOwned
 
 
@@ -86,6 +87,12 @@ class Calibration(ProjectOwned):
     def fitted(self) -> analytics.Calibration | analytics.Classifier:
         """The model. It holds reference values, so show those only through `Results`."""
         return _load(self.digest)
+
+    def judged_on(self, seal: Seal) -> tuple[analytics.Spectra, Indices]:
+        """The sealed spectra that lie within its subset, and their rows."""
+        sealed, rows = to_evaluate(seal, self.dataset_version)
+        covered = self.plan.covers(sealed.table)
+        return sealed[covered], rows[covered]
 
 
 class TrialPrediction(ProjectOwned):
@@ -168,8 +175,7 @@ class Evaluation(ProjectOwned):
     @cached_property
     def spectra(self) -> analytics.Spectra:
         """Those that it scored: of fewer samples than were sealed, if an instrument missed some."""
-        sealed = to_evaluate(self.opening.seal, self.calibration.dataset_version)[0]
-        return sealed[self.calibration.plan.covers(sealed.table)]
+        return self.calibration.judged_on(self.opening.seal)[0]
 
     @cached_property
     def errors(self) -> Errors | None:

@@ -55,8 +55,7 @@ class Sheet:
         return self.texts([row], range(self.numbers.shape[1]))[0]
 
     def column(self, column: int, rows: Positions) -> list[str]:
-        split = (self.lines[row].split(SEPARATOR, column + 1) for row in rows)
-        return [_clean(cells[column]) if column < len(cells) else "" for cells in split]
+        return [cells[0] for cells in self.texts(rows, [column])]
 
     def columns(self, columns: Positions, rows: Positions) -> list[list[str]]:
         return [list(cells) for cells in zip(*self.texts(rows, columns), strict=True)]

@@ -10,7 +10,6 @@ from analytics.validation.assessment import Assessment
 from analytics.validation.class_assessment import ClassAssessment
 from calibweb.calibrations.models import Evaluation
 from calibweb.calibrations.results import SEALED, TEST, ClassResults, Results
-from calibweb.datasets.contents import to_evaluate
 
 CROSS_VALIDATION = "cross_validation"
 LABELS = {CROSS_VALIDATION: "Cross-validation", TEST: "Test set", SEALED: "Sealed set"}
@@ -78,9 +77,7 @@ def _sets(
     if results.calibration.statistics["test"]:
         yield TEST, results.test, results.split.test
     if evaluation:
-        sealed, rows = to_evaluate(evaluation.opening.seal, results.calibration.dataset_version)
-        covered = results.calibration.plan.covers(sealed.table)
-        yield SEALED, sealed[covered], rows[covered]
+        yield SEALED, *results.calibration.judged_on(evaluation.opening.seal)
 
 
 def of_numbers(results: Results | ClassResults) -> Results:

@@ -16,7 +16,6 @@ from calibweb.calibrations.validation.evaluation import on_both_sides
 from calibweb.calibrations.validation.pdf import pdf
 from calibweb.calibrations.validation.report import Dossier, document
 from calibweb.calibrations.validation.studies import STUDIES
-from calibweb.datasets.contents import to_evaluate
 from calibweb.datasets.models import Seal
 from calibweb.datasets.services.seals import open_for_evaluation
 from calibweb.jobs.kinds import LONG, JobKind, Progress, register
@@ -34,8 +33,7 @@ class Evaluate(JobKind):
 
     def compute(self, job: Job, progress: Progress) -> Blind:
         calibration, seal = _calibration(job), Seal.objects.get(pk=job.params["seal"])
-        sealed, _ = to_evaluate(seal, calibration.dataset_version)
-        sealed = sealed[calibration.plan.covers(sealed.table)]
+        sealed, _ = calibration.judged_on(seal)
         if not len(sealed):
             raise ValidationError(
                 f"No sealed spectrum has {calibration.plan.subset}, as this calibration's rows do."
