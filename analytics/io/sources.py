@@ -6,6 +6,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,7 @@ from analytics.errors import InputError
 from analytics.io.limits import MAX_BYTES, check_bytes
 
 _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_GZIP = b"\x1f\x8b"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 _PROCSPEC_PART = "OOIVersion.txt"
 
@@ -82,6 +84,19 @@ def members(source: Source) -> Iterator[Member]:
             yield Member(f"{source.name}/{entry.filename}", entry.file_size, read)
 
 
+def unpacked_size(stream: IO[bytes]) -> int:
+    """What a ZIP file, a workbook or a gzip file says that it holds. 0 for any other file."""
+    stream.seek(0)
+    start, declared = stream.read(2), 0
+    with suppress(*_UNPACKING_ERRORS):
+        if start == _GZIP:
+            stream.seek(-4, os.SEEK_END)
+            declared = int.from_bytes(stream.read(4), "little")
+        elif start == b"PK":
+            declared = sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist())
+    return declared if declared <= MAX_BYTES else 0  # more is never unpacked
+
+
 def _archive(source: Source) -> zipfile.ZipFile | None:
     content = source.content
     try:
@@ -108,7 +123,7 @@ def _member_bytes(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 def _unpacked(read: Callable[[], bytes]) -> bytes:
     try:
         data = read()
-        if not data.startswith(b"\x1f\x8b"):
+        if not data.startswith(_GZIP):
             return data
         size = gzip.GzipFile(fileobj=io.BytesIO(data)).seek(MAX_BYTES + 1)  # keeps nothing
         data = gzip.decompress(data) if size <= MAX_BYTES else b""

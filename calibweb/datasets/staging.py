@@ -11,6 +11,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from analytics.io import Source
+from analytics.io.sources import unpacked_size
 from analytics.io.tables.fields import unused_name
 
 Staged = list[dict[str, Any]]
@@ -22,10 +23,16 @@ def stage(uploaded: Sequence[File], earlier: Staged) -> Staged:
     with tempfile.TemporaryFile() as joined:
         for file in uploaded:
             taken.add(name := unused_name(str(file.name), taken))
-            added.append({"name": name, "size": file.size, "key": key})
+            sizes = {"size": file.size, "unpacked": unpacked_size(file)}
+            added.append({"name": name, **sizes, "key": key})
             joined.writelines(file.chunks())
         default_storage.save(key, File(joined))
     return [*earlier, *added]
+
+
+def size_to_read(staged: Staged) -> int:
+    """A job's time and memory follow this: the files as they were sent, and what they hold."""
+    return sum(file["size"] + file.get("unpacked", 0) for file in staged)  # 0.2.0 stored none
 
 
 def sources(staged: Staged) -> list[Source]:

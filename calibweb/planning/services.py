@@ -11,6 +11,7 @@ from django.http import Http404, HttpResponseBase
 
 from analytics.errors import listing
 from analytics.io import CONTENT_TYPES, write_table
+from analytics.io.sources import unpacked_size
 from analytics.planning.wet_lab import analysable, check_size
 from calibweb.accounts.models import User
 from calibweb.audit.services import record
@@ -54,7 +55,7 @@ def start_choosing(
         )
     targets = list(dict.fromkeys(targets or offered))
     check_size(count, source.spectra_count if source and source != library else 0, len(targets))
-    size = sum(one.size for one in versions) + sum(one.size for one in files)
+    size = sum(one.size for one in versions) + sum(one.size + unpacked_size(one) for one in files)
     params: dict[str, Any] = {
         "library": library.pk,
         "source": source and source.pk,

@@ -163,7 +163,7 @@ def _suggested_name(staged: staging.Staged) -> str:
 def _submit(kind: type[JobKind], user: User, upload: Upload, title: str, **params: Any) -> Job:
     kind = type(KINDS[FOR_ROUTINE[kind]]) if upload.for_routine else kind
     base = upload.dataset.latest if upload.dataset else None
-    size = upload.size + (base.size if base else 0)
+    size = staging.size_to_read(upload.files) + (base.size if base else 0)
     params |= {
         "upload": upload.pk,
         "choices": upload.choices,

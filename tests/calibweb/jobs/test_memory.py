@@ -1,14 +1,23 @@
-"""Jobs count the spectra as their recipe leaves them."""
+"""Jobs count the spectra as unpacking and their recipe leave them."""
+
+import gzip
+import io
+import zipfile
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
+from analytics.io import write_spectra
 from calibweb.calibrations.plans import Plan
 from calibweb.calibrations.services import start_calibration
 from calibweb.calibrations.validation.services import start_study
+from calibweb.datasets.jobs import MEMORY_PER_BYTE
+from calibweb.datasets.services.uploads import preview_files
 from calibweb.jobs.kinds import KINDS
 from calibweb.registry.services import review
 from calibweb.registry.services.checks import start_recomputation
 from tests.analytics.fitting.test_memory import peak_bytes
+from tests.simulation import mixtures
 
 RESAMPLED = {
     "steps": [{"kind": "resample", "spacing": 0.02}],
@@ -42,3 +51,22 @@ def test_resampling_beyond_the_limit_is_refused(start, version, settings, run_jo
     run_jobs()
     job.refresh_from_db()
     assert "a coarser resampling" in job.error
+
+
+def zipped(content):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("spectra.csv", content)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "pack"),
+    [("a.zip", "csv", zipped), ("a.csv.gz", "csv", gzip.compress), ("a.xlsx", "xlsx", bytes)],
+)
+def test_packed_files_count_as_what_they_hold(analyst, project, run_jobs, name, kind, pack):
+    spectra = mixtures(400, 500)
+    content = pack(write_spectra(spectra.with_values(spectra.values.round(5), spectra.axis), kind))
+    job = preview_files(analyst, project, [SimpleUploadedFile(name, content)], {}).job
+    estimate, peak = KINDS[job.kind].memory(job), peak_bytes(run_jobs)
+    assert MEMORY_PER_BYTE * len(content) < peak < estimate
