@@ -1,15 +1,34 @@
 """Where failed attempts are counted, for all web processes together."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from django.core.cache import caches
+from django.core.cache.backends.filebased import FileBasedCache
 from django.core.cache.backends.redis import RedisCache
+from filelock import FileLock
 from redis import RedisError
 
 
+class FolderCache(FileBasedCache):
+    """For the processes that share a data folder."""
+
+    def __init__(self, folder: str, params: dict[str, Any]) -> None:
+        super().__init__(folder, params)
+        self.lock = FileLock(Path(folder, "lock"))
+
+    def add(self, *args: Any, **kwargs: Any) -> bool:
+        """Only one of two simultaneous callers may win, or a code could be used twice."""
+        with self.lock:
+            return super().add(*args, **kwargs)
+
+    def _cull(self) -> None:
+        """Guesses at new names must not push old counts out. Tidying removes what has expired."""
+
+
 class SharedCache(RedisCache):
-    """While Redis is down each process counts for itself, so that people can still sign in."""
+    """While Redis is down each data folder counts for itself, so that people can still sign in."""
 
     def __init__(self, server: str, params: dict[str, Any]) -> None:
         # Unpickling would let whoever can write to Redis run code that reads the audit key.

@@ -13,6 +13,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--host", default="127.0.0.1", help="the address to listen on (default: this machine only)"
     )
+    web = min(2, worker.cores())
+    parser.add_argument(
+        "--web",
+        type=worker.count,
+        default=web,
+        metavar="N",
+        help=f"processes that answer requests (default: {web})",
+    )
     worker.add_pool_arguments(parser)
 
 
@@ -22,21 +30,24 @@ def run(arguments: argparse.Namespace) -> None:
             f"Listening on {arguments.host} needs a TLS proxy in front. "
             "Set CALIBWEB_BASE_URL to the proxy's https:// address."
         )
+    if not arguments.web:
+        raise CommandFailed("Give --web at least one process. `calibweb worker` runs without any.")
     listener = reserve(arguments.host, arguments.port)
     set_default("CALIBWEB_BASE_URL", f"http://127.0.0.1:{listener.getsockname()[1]}")
     if arguments.demo:
         set_default("CALIBWEB_DATA_DIR", str(Path.home() / ".calibweb" / "demo"))
     # Requests run side by side already, and the workers need the cores.
-    os.environ.update(dict.fromkeys(worker.BLAS_VARIABLES, "1"))
+    os.environ.update(worker.child_environment(threads=1))
     setup_django()
     from calibweb.operations import installation
 
     with installation.sole_server():
         greeting = prepare(arguments.demo)
-        from calibweb.server import web
+        from calibweb.server import web, web_processes
 
         web.start(listener)
         stop = worker.stop_signal()
+        web_processes.add(arguments.web - 1, listener, stop)
         print(greeting, "Press Ctrl+C to stop.", sep="\n", flush=True)
         worker.supervisor(arguments).run(stop)
 

@@ -59,9 +59,12 @@ def supervisor(arguments: argparse.Namespace) -> "Supervisor":
 
     queues = [QUICK] * arguments.quick + [LONG] * arguments.long
     threads = arguments.threads or max(1, cores() // max(1, len(queues)))
-    environment = dict.fromkeys(BLAS_VARIABLES, str(threads))
+    return Supervisor(queues, child_environment(threads))
+
+
+def child_environment(threads: int) -> dict[str, str]:
     # Python would otherwise prefer the current folder's files, such as a user's own analytics.py.
-    return Supervisor(queues, environment | {"PYTHONSAFEPATH": "1"})
+    return dict.fromkeys(BLAS_VARIABLES, str(threads)) | {"PYTHONSAFEPATH": "1"}
 
 
 def stop_signal() -> threading.Event:

@@ -24,7 +24,7 @@ FRESH_FOR = timedelta(seconds=90)  # a tab in the background asks only once a mi
 PAGE_PATIENCE, PATIENCE, QUEUE_PATIENCE = 1.5, 10, 240  # seconds
 BUSY = "These data are so large that a worker must answer, and none is free. Try again later."
 
-_threads_to_spare = Semaphore(8)  # half of the web server's
+_threads_to_spare = Semaphore(8)  # half of a web process's
 
 
 class HeavyMiddleware:

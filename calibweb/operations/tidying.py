@@ -22,6 +22,7 @@ def tidy() -> None:
     for folder in (settings.MEDIA_ROOT, settings.DATA_DIR / "backups"):
         for pattern in DRAFTS:
             files.remove_stale(Path(folder).rglob(pattern))
+    files.remove_stale(settings.ATTEMPTS_DIR.glob("*.djcache"))  # none counts for as long as a day
     _remove_unclaimed_uploads()
     remove_unclaimed_answers()
     clear_abandoned()

@@ -51,12 +51,12 @@ def replacing(path: Path, *, in_data_folder: bool = True) -> Iterator[IO[bytes]]
         Path(draft).unlink(missing_ok=True)
 
 
-def remove_stale(drafts: Iterable[Path]) -> None:
-    """A process that is killed while it is `replacing` a file leaves its draft."""
-    for draft in drafts:
+def remove_stale(paths: Iterable[Path]) -> None:
+    """Such as the draft that a process leaves when it is killed while `replacing` a file."""
+    for path in paths:
         with suppress(FileNotFoundError, PermissionError):  # another's, in a shared folder
-            if draft.is_file() and time.time() - draft.stat().st_mtime > LONGEST_PAUSE:
-                draft.unlink()
+            if path.is_file() and time.time() - path.stat().st_mtime > LONGEST_PAUSE:
+                path.unlink()
 
 
 class AtomicStorage(FileSystemStorage):

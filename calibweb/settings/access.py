@@ -1,6 +1,6 @@
 """Signing in and the REST API."""
 
-from .environment import env
+from .environment import DATA_DIR, env
 from .jobs import REDIS_URL
 
 ACCESS_APPS = [
@@ -51,11 +51,9 @@ ACCOUNT_RATE_LIMITS = {
     "login_failed": "30/m/ip,5/5m/key",
     "signing_password": "5/5m/user",
 }
-# The limits are counted here. At the default of 300 entries, new names would push old ones out.
-_local = {
-    "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-    "OPTIONS": {"MAX_ENTRIES": 100_000},
-}
+# The limits are counted here, and the second factor's used codes are remembered.
+ATTEMPTS_DIR = DATA_DIR / "attempts"
+_local = {"BACKEND": "calibweb.accounts.cache.FolderCache", "LOCATION": ATTEMPTS_DIR}
 _shared = {"BACKEND": "calibweb.accounts.cache.SharedCache", "LOCATION": REDIS_URL}
 CACHES = {"default": _shared if REDIS_URL else _local, "local": _local}
 REQUIRE_SECOND_FACTOR = env.bool("CALIBWEB_REQUIRE_SECOND_FACTOR", False)

@@ -221,14 +221,14 @@ def test_a_required_second_factor_comes_before_everything_else(client, api, anal
     assert is_signed_in(client)
 
 
-def test_web_processes_count_failures_together_and_alone_without_redis(
+def test_machines_count_failures_together_and_alone_without_redis(
     client, analyst, settings, redis_server
 ):
     shared = {"BACKEND": "calibweb.accounts.cache.SharedCache", "LOCATION": redis_server.url}
     settings.CACHES = settings.CACHES | {"default": shared}
     for _ in range(5):
         sign_in(client, "analyst", "wrong")
-        caches["local"].clear()  # as if each went to another process
+        caches["local"].clear()  # as if each went to another machine
     assert "Too many" in sign_in(client, "analyst").text
     redis_server.stop()
     assert sign_in(client, "analyst").url == "/"

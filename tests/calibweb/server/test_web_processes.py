@@ -1,0 +1,75 @@
+"""A real server with two web processes. Suspending one leaves its requests to the other."""
+
+from contextlib import contextmanager
+
+import psutil
+import pytest
+import requests
+
+from tests.servers import Installation, Visitor, idle, until
+
+pytestmark = pytest.mark.xdist_group("web processes")
+
+
+@pytest.fixture(scope="module")
+def site():
+    with idle(Installation("--web", 2, "--quick", 0, "--long", 0)) as site:
+        site.is_up = lambda: requests.get(f"{site.url}/accounts/login/", timeout=60).ok
+        site.start()
+        site.add_people()
+        yield site
+
+
+def web_processes(site):
+    def second():
+        children = psutil.Process(site.process.pid).children()
+        return next((one for one in children if "--multiprocessing-fork" in one.cmdline()), None)
+
+    return psutil.Process(site.process.pid), until(second)
+
+
+@contextmanager
+def suspended(process):
+    process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
+
+
+def try_to_sign_in(site, password):
+    visitor = Visitor(site.url)
+    visitor.get("/accounts/login/")
+    return visitor.post("/accounts/login/", data={"login": "reviewer", "password": password}).text
+
+
+def test_a_client_is_not_tied_to_one_process(site):
+    visitor = site.sign_in("analyst")
+    for process in web_processes(site):
+        with suspended(process):
+            assert visitor.api("me/")["username"] == "analyst"
+
+
+def test_failed_sign_ins_count_across_the_processes(site):
+    first, second = web_processes(site)
+    for process in (first, second, first, second, first):
+        with suspended(process):
+            assert "Too many" not in try_to_sign_in(site, "wrong")
+    with suspended(second):
+        assert "Too many" in try_to_sign_in(site, site.password)
+
+
+def test_a_killed_process_is_replaced_and_none_outlives_the_server(site):
+    first, second = web_processes(site)
+    second.kill()
+    until(lambda: "is replaced" in site.log.read_text())
+    _, replacement = web_processes(site)
+    with suspended(first):
+        assert site.is_up()
+    site.kill()
+    until(lambda: not replacement.is_running() or replacement.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_server_needs_a_web_process():
+    with idle(Installation()) as site:
+        assert "at least one process" in site.run("serve", "--web", 0, "--port", site.port).stderr
