@@ -18,6 +18,7 @@ from calibweb.calibrations.plans import Plan
 from calibweb.calibrations.scores import Score, assess, figures_of, scores, strongest
 from calibweb.datasets.contents import closing_seal, to_evaluate
 from calibweb.datasets.models import DataSetVersion, Opening, Seal
+from calibweb.datasets.revealed import revealed_elsewhere
 from calibweb.projects.models import Authored, ProjectOwned, Unchanging
 from calibweb.server import files
 from calibweb.ui.wording import words
@@ -218,6 +219,12 @@ class Evaluation(ProjectOwned):
         """Whether the calibration was made while the sealed values were still hidden."""
         revealed = self.opening.seal.revealed_at
         return revealed is None or self.calibration.created_at < revealed
+
+    @cached_property
+    def was_sealed_again(self) -> bool:
+        """Release 0.2.0 allowed this, and its evaluations are still on record."""
+        others = revealed_elsewhere(self.opening.seal)
+        return any(one.revealed_at and one.revealed_at < self.created_at for one in others)
 
     @cached_property
     def spectra(self) -> analytics.Spectra:

@@ -316,7 +316,7 @@ def stored_files_for(user: User, version: DataSetVersion) -> dict[str, str]:
 
 
 def _no_access(project: Project, version: DataSetVersion) -> Exception:
-    if not version.shares.reaching(Project.objects.filter(pk=project.pk)).exists():
+    if not version.shares.reaching([project]).exists():
         return Http404()
     return PermissionDenied(
         "These data are no longer shared with this project. Ask their owners to share them again."

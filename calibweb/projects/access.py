@@ -7,26 +7,14 @@ from django.db.models import Q, QuerySet
 from django.http import Http404
 
 from calibweb.accounts.models import User
-from calibweb.projects.models import (
-    OVERSEERS,
-    Lab,
-    LabMembership,
-    LabRole,
-    Membership,
-    Project,
-    Role,
-    Scope,
-)
+from calibweb.projects.models import READERS, Lab, LabMembership, LabRole, Project, Role, Scope
+from calibweb.projects.roles import held_in, project_ids
 
 
 class Can(Enum):
     """Each right: what it allows, the roles that hold it, and the token scopes that carry it."""
 
-    READ = (
-        "read data and models",
-        (Role.OWNER, Role.ANALYST, Role.REVIEWER, Role.VIEWER, *OVERSEERS),
-        tuple(Scope),
-    )
+    READ = "read data and models", READERS, tuple(Scope)
     BUILD = "change data or models", (Role.OWNER, Role.ANALYST), (Scope.WRITE,)
     PREDICT = (
         "record predictions",
@@ -120,11 +108,7 @@ def rights_in(user: User, project: Project) -> set[Can]:
 
 def roles_in(user: User, project: Project) -> set[str]:
     """The user's role in the project and their role in its lab."""
-    if not user.is_active or (user.token and user.token.project_id != project.pk):
-        return set()
-    in_project = Membership.objects.filter(user=user, project=project).order_by()
-    in_lab = LabMembership.objects.filter(user=user, lab=project.lab_id).order_by()
-    return {role for (role,) in in_project.values_list("role").union(in_lab.values_list("role"))}
+    return held_in(user, project.pk) if user.is_active else set()
 
 
 def role_in_lab(user: User, lab: Lab) -> str | None:
@@ -133,10 +117,8 @@ def role_in_lab(user: User, lab: Lab) -> str | None:
 
 def projects_where(user: User, right: Can) -> QuerySet[Project]:
     """The projects in which the user holds a right, without archived ones."""
-    joined = Membership.objects.filter(user=user, role__in=right.roles).values("project")
-    overseen = LabMembership.objects.filter(user=user, role__in=right.roles).values("lab")
-    projects = Project.objects.known_to(user).filter(Q(pk__in=joined) | Q(lab__in=overseen))
-    return projects.filter(archived=False) if _token_carries(user, right) else projects.none()
+    projects = Project.objects.filter(pk__in=project_ids(user, right.roles), archived=False)
+    return projects if _token_carries(user, right) else projects.none()
 
 
 def people_who(project: Project, *rights: Can) -> QuerySet[User]:

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from calibweb.accounts.models import Mail, User
+from calibweb.projects.roles import project_ids
 from calibweb.ui.times import validate_zone
 
 Row = TypeVar("Row", bound=models.Model)
@@ -36,6 +37,8 @@ class Scope(models.TextChoices):
 
 
 OVERSEERS = (LabRole.ADMINISTRATOR, LabRole.MANAGER)  # they read every project of their lab
+READERS = (Role.OWNER, Role.ANALYST, Role.REVIEWER, Role.VIEWER, *OVERSEERS)
+WITH_OPERATORS = (*READERS, Role.OPERATOR)
 
 
 class LabQuerySet(models.QuerySet["Lab"]):
@@ -112,17 +115,11 @@ class LabMembership(models.Model):
 class VisibleProjects(models.QuerySet["Project"]):
     def visible_to(self, user: User) -> Self:
         """The root of all read access. It leaves out the projects that the user only operates."""
-        return self._reached(user, Membership.objects.exclude(role=Role.OPERATOR))
+        return self.filter(pk__in=project_ids(user, READERS))
 
     def known_to(self, user: User) -> Self:
         """With those that the user only operates, and so may measure in and see results of."""
-        return self._reached(user, Membership.objects.all())
-
-    def _reached(self, user: User, memberships: models.QuerySet["Membership"]) -> Self:
-        joined = memberships.filter(user=user).values("project")
-        overseen = LabMembership.objects.filter(user=user, role__in=OVERSEERS).values("lab")
-        projects = self.filter(Q(pk__in=joined) | Q(lab__in=overseen))
-        return projects.filter(pk=user.token.project_id) if user.token else projects
+        return self.filter(pk__in=project_ids(user, WITH_OPERATORS))
 
 
 class Project(models.Model):
@@ -162,7 +159,7 @@ class ProjectQuerySet(models.QuerySet[Row]):
 
     def visible_to(self, user: User) -> Self:
         is_open = self.model._meta.label in settings.OPEN_TO_OPERATORS
-        projects = Project.objects.known_to(user) if is_open else Project.objects.visible_to(user)
+        projects = project_ids(user, WITH_OPERATORS if is_open else READERS)
         return self.filter(**{f"{self.project_path}__in": projects})
 
 

@@ -16,6 +16,7 @@ from calibweb.registry.rejections import describe, rejections_before
 from calibweb.registry.review_findings import (
     Finding,
     adjustment_finding,
+    load_for_review,
     record_findings,
     review_findings,
 )
@@ -114,6 +115,7 @@ def bound_in_words(version: ProductVersion, value: Quantity) -> str:
 def model_reviews(version: ProductVersion, approved: ProductVersion | None) -> list[ModelReview]:
     known = approved.members if approved else {}
     reviews = []
+    load_for_review(list(version.members.values()))
     for name, model in version.members.items():
         old = known.get(name)
         try:

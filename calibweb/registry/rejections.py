@@ -33,7 +33,7 @@ def rejections_of(calibration: Calibration, apart_from: int | None = None) -> li
     ).exclude(version=apart_from or 0)
     return [
         _rejection(one, relation)
-        for one in signatures.select_related("version__model", "version__calibration")
+        for one in signatures.prefetch_related("version__model", "version__calibration")
         if (relation := _relation(one.version.calibration, calibration))
     ]
 

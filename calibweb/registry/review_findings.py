@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Prefetch, prefetch_related_objects
+
 from analytics.core.labels import instrument_key
 from analytics.errors import listing
 from calibweb.calibrations import corrections
-from calibweb.calibrations.models import Calibration
+from calibweb.calibrations.models import Calibration, Evaluation
 from calibweb.calibrations.reproducing import Outcome
 from calibweb.calibrations.results import ClassResults, Results
 from calibweb.calibrations.validation.blocks import quantity
@@ -29,6 +31,17 @@ class Finding:
     finding: str
     needs_attention: bool
     why: str
+
+
+def load_for_review(versions: list[ModelVersion]) -> None:
+    """Fetch what the findings read, for all of a product's models at once."""
+    seal = "opening__seal"
+    evaluations = Evaluation.objects.select_related(f"{seal}__version__dataset", f"{seal}__project")
+    related = ["project", "submitted_by", "signatures", "periods", "calibration__project"]
+    prefetch_related_objects(versions, *related, Prefetch("evaluation", evaluations))
+    for one in versions:
+        if one.evaluation and one.evaluation.calibration_id == one.calibration_id:
+            one.evaluation.calibration = one.calibration
 
 
 def review_findings(version: ModelVersion, results: Results | ClassResults) -> list[Finding]:

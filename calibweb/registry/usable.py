@@ -13,7 +13,7 @@ from calibweb.registry.models import ModelVersion, ProductVersion, State, Versio
 from calibweb.registry.services import states
 
 
-def versions_in_use_in(projects: QuerySet[Project], kind: Any = ModelVersion) -> QuerySet[Any]:
+def versions_in_use_in(projects: list[Project], kind: Any = ModelVersion) -> QuerySet[Any]:
     shared = kind.share_kind().objects.live().reaching(projects).values("version")
     reachable = Q(project__in=projects) | Q(pk__in=shared)
     versions: QuerySet[Any] = kind.objects.on_usable_sources().for_measuring()
@@ -21,10 +21,10 @@ def versions_in_use_in(projects: QuerySet[Project], kind: Any = ModelVersion) ->
 
 
 def versions_in_use(project: Project, kind: Any = ModelVersion) -> QuerySet[Any]:
-    return versions_in_use_in(Project.objects.filter(pk=project.pk), kind)
+    return versions_in_use_in([project], kind)
 
 
-def stopped_in(projects: QuerySet[Project], kind: Any = ModelVersion) -> QuerySet[Any]:
+def stopped_in(projects: list[Project], kind: Any = ModelVersion) -> QuerySet[Any]:
     """The versions whose `stopped_because` says why these projects get no results."""
     shared = kind.share_kind().objects.listed_in(projects).values("version")
     reachable = Q(project__in=projects) | Q(pk__in=shared)
@@ -34,7 +34,7 @@ def stopped_in(projects: QuerySet[Project], kind: Any = ModelVersion) -> QuerySe
 
 
 def stopped(project: Project, kind: Any = ModelVersion) -> QuerySet[Any]:
-    return stopped_in(Project.objects.filter(pk=project.pk), kind)
+    return stopped_in([project], kind)
 
 
 def version_in_use(project: Project, named_id: int, kind: Any = ModelVersion) -> Any:

@@ -27,7 +27,7 @@ def instruments_in_routine(version: ModelVersion) -> dict[str, str]:
 
 
 def shadow_evidence(candidate: ModelVersion) -> str:
-    shadows = list(Shadow.objects.filter(candidate=candidate).select_related(*SHOWN_WITH))
+    shadows = list(Shadow.objects.filter(candidate=candidate).prefetch_related(*SHOWN_WITH))
     latest = list(map(Evidence, shadows[:MOST_SHADOWS]))
     context = {"candidate": candidate, "latest": latest, "earlier": len(shadows) - len(latest)}
     return render_to_string("routine/shadows/in_review.html", context)

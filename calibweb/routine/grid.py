@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet, TextChoices
+from django.db.models import TextChoices
 from django.utils import timezone
 
 from calibweb.projects.models import Project
@@ -65,7 +65,7 @@ class Grid:
 class Survey:
     """All that the standings in some projects rest on, in a fixed number of queries."""
 
-    def __init__(self, projects: QuerySet[Project]) -> None:
+    def __init__(self, projects: list[Project]) -> None:
         self.projects = projects
         stations = Station.objects.filter(project__in=projects)
         self.stations = stations.select_related("model", "instrument")
@@ -155,4 +155,4 @@ def _serves_alike(version: ModelVersion, on: Instrument, others: list[ModelVersi
 
 
 def standing_of(station: Station) -> StationHealth:
-    return Survey(Project.objects.filter(pk=station.project_id)).standing(station)
+    return Survey([station.project]).standing(station)

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
-from django.db.models import QuerySet
-
 from calibweb.projects.models import Project
 from calibweb.registry.models import ModelVersion, Part, ProductShare, ProductVersion, State
 from calibweb.registry.usable import versions_in_use, versions_in_use_in
 from calibweb.routine.models import Instrument, Station
 
 
-def in_products(projects: QuerySet[Project]) -> Iterator[tuple[int, ModelVersion]]:
+def in_products(projects: list[Project]) -> Iterator[tuple[int, ModelVersion]]:
     """Each project's id, with each model version of the products that it can measure with."""
     products = versions_in_use_in(projects, ProductVersion).values("pk")
     parts = Part.objects.filter(product_version__in=products).select_related(
@@ -32,7 +30,7 @@ def in_products(projects: QuerySet[Project]) -> Iterator[tuple[int, ModelVersion
 
 def serving_in(project: Project) -> list[ModelVersion]:
     """Those that serve through a product come first."""
-    parts = in_products(Project.objects.filter(pk=project.pk))
+    parts = in_products([project])
     return [*(version for _, version in parts), *versions_in_use(project)]
 
 

@@ -10,7 +10,6 @@ from calibweb.calibrations.models import Evaluation
 from calibweb.calibrations.results import SEALED, ClassResults, Results
 from calibweb.calibrations.validation import merit, statistics
 from calibweb.calibrations.validation.blocks import Cell, Note, Section, Table, quantity
-from calibweb.calibrations.validation.doubts import was_sealed_again
 from calibweb.calibrations.validation.evaluation import UNPROVEN, on_both_sides
 from calibweb.calibrations.validation.evidence import Basis, ClassBasis
 from calibweb.ui.numbers import number
@@ -97,7 +96,7 @@ def independence(
         return "not met", f"On both sides: {listing([one['what'] for one in shared], most=8)}."
     if basis.name != SEALED or not evaluation:
         return "reported", "A test set, whose errors were in view while the model was built."
-    if was_sealed_again(evaluation):
+    if evaluation.was_sealed_again:
         return "not met", "An earlier evaluation had revealed the values before they were sealed."
     if not evaluation.blind:
         return "not met", "The sealed values had been revealed before this model was built."

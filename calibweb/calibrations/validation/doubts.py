@@ -4,12 +4,12 @@ from typing import Any
 
 from analytics.errors import listing
 from calibweb.calibrations.models import Calibration, Evaluation
-from calibweb.datasets.revealed import revealed_elsewhere, revealed_rows
+from calibweb.datasets.revealed import revealed_rows
 
 
 def doubts(evaluation: Evaluation) -> list[str]:
     seal, found = evaluation.opening.seal, []
-    if was_sealed_again(evaluation):
+    if evaluation.was_sealed_again:
         found.append(
             "An earlier evaluation had revealed these samples, and they were then sealed again."
             " The criteria could have been chosen to fit, and the evaluation is not blind."
@@ -30,12 +30,6 @@ def doubts(evaluation: Evaluation) -> list[str]:
     if seal.unsealed_at:
         found.append("The set has since been unsealed.")
     return found
-
-
-def was_sealed_again(evaluation: Evaluation) -> bool:
-    """Release 0.2.0 allowed this, and its evaluations are still on record."""
-    others = revealed_elsewhere(evaluation.opening.seal)
-    return any(one.revealed_at and one.revealed_at < evaluation.created_at for one in others)
 
 
 def other_evaluations(calibration: Calibration, own: Evaluation | None) -> list[Evaluation]:

@@ -10,7 +10,7 @@ from analytics.validation.overlap import Overlap, overlaps
 from calibweb.calibrations.models import Calibration, Evaluation
 from calibweb.calibrations.results import ClassResults, Results
 from calibweb.calibrations.validation.blocks import Block, Cell, Facts, Note, Table
-from calibweb.calibrations.validation.doubts import doubts, other_evaluations, was_sealed_again
+from calibweb.calibrations.validation.doubts import doubts, other_evaluations
 from calibweb.calibrations.validation.identity import rates_table
 from calibweb.datasets.contents import sealed_rows
 from calibweb.datasets.models import Seal
@@ -118,7 +118,7 @@ def seal_blocks(seal: Seal, evaluation: Evaluation | None) -> list[Block]:
     people = [[one["username"], ", ".join(one["grounds"]).capitalize()] for one in seal.could_see]
     title = "Who could see the reference values before sealing"
     blocks.append(Table(["Person", "Grounds"], "tt", people, title))
-    if evaluation and (evaluation.overlaps or not was_sealed_again(evaluation)):
+    if evaluation and (evaluation.overlaps or not evaluation.was_sealed_again):
         is_unknown = evaluation.calibration.imported and not evaluation.overlaps
         blocks.append(Note(UNPROVEN, "info") if is_unknown else _overlaps(evaluation.overlaps))
     return blocks

@@ -16,8 +16,10 @@ class GrantQuerySet(models.QuerySet[Any]):
         unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
         return self.filter(unexpired, revoked_at=None)
 
-    def reaching(self, projects: models.QuerySet[Project]) -> Self:
-        return self.filter(Q(to_project__in=projects) | Q(to_lab__in=projects.values("lab")))
+    def reaching(self, projects: list[Project]) -> Self:
+        """A list, because Django would build and compile a query again at each place it is used."""
+        labs = {one.lab_id for one in projects}
+        return self.filter(Q(to_project__in=projects) | Q(to_lab__in=labs))
 
     def visible_to(self, user: User) -> Self:
         """Only the giving side sees a share itself, and so who else has one."""

@@ -37,7 +37,7 @@ class DataSet(Authored):
 
 class VersionQuerySet(models.QuerySet["DataSetVersion"]):
     def visible_to(self, user: User) -> Self:
-        return self._open_to(Project.objects.visible_to(user), held=True)
+        return self._open_to(list(Project.objects.visible_to(user)), held=True)
 
     def owned_by(self, user: User) -> Self:
         """The versions of the user's own projects, without those that are only shared."""
@@ -45,17 +45,17 @@ class VersionQuerySet(models.QuerySet["DataSetVersion"]):
 
     def readable_in(self, project: Project) -> Self:
         """What the project may use, and what its submitted model versions still hold."""
-        return self._open_to(Project.objects.filter(pk=project.pk), held=True)
+        return self._open_to([project], held=True)
 
     def usable_in(self, project: Project) -> Self:
         """The project's own versions, and those that are shared with it now."""
-        return self._open_to(Project.objects.filter(pk=project.pk), held=False)
+        return self._open_to([project], held=False)
 
     def offered_in(self, project: Project) -> Self:
         """The usable versions that the project has not archived."""
         return self.usable_in(project).exclude(dataset__project=project, dataset__archived=True)
 
-    def _open_to(self, projects: models.QuerySet[Project], held: bool) -> Self:
+    def _open_to(self, projects: list[Project], held: bool) -> Self:
         shared = Share.objects.live().reaching(projects).values("version")
         access = Q(dataset__project__in=projects) | Q(pk__in=shared)
         if held:
@@ -135,12 +135,12 @@ class OriginalQuerySet(models.QuerySet["Original"]):
         return self.filter(version__dataset=version.dataset_id, version__number__lte=version.number)
 
     def visible_to(self, user: User) -> Self:
-        return self._open_to(Project.objects.visible_to(user))
+        return self._open_to(list(Project.objects.visible_to(user)))
 
     def readable_in(self, project: Project) -> Self:
-        return self._open_to(Project.objects.filter(pk=project.pk))
+        return self._open_to([project])
 
-    def _open_to(self, projects: models.QuerySet[Project]) -> Self:
+    def _open_to(self, projects: list[Project]) -> Self:
         held = Hold.objects.filter(project__in=projects, with_originals=True).values("share")
         live = Share.objects.live().reaching(projects).filter(with_originals=True)
         including = (live | Share.objects.filter(pk__in=held)).filter(

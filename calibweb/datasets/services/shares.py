@@ -93,7 +93,7 @@ def revoke(user: User, grant: Grant, reason: str = "") -> None:
     if not unrevoked.update(revoked_at=grant.revoked_at):
         raise ValidationError("This share is already revoked.")
     for project in grant.receiving_projects:
-        if not _live_beside(grant).reaching(Project.objects.filter(pk=project.pk)).exists():
+        if not _live_beside(grant).reaching([project]).exists():
             text = f"{user.username} of {grant.project.lab} stopped sharing {grant} with you"
             url = project.get_absolute_url()
             notify(people_who(project, Can.BUILD), project, text, url, actor=user)
@@ -103,7 +103,7 @@ def revoke(user: User, grant: Grant, reason: str = "") -> None:
 
 def overlapping(grant: Grant) -> list[Grant]:
     """The other live grants that reach its receivers: a project's lab, or a lab's projects."""
-    return list(_live_beside(grant).reaching(grant.receiving_projects))
+    return list(_live_beside(grant).reaching(list(grant.receiving_projects)))
 
 
 @transaction.atomic
@@ -116,7 +116,7 @@ def hold(user: User, project: Project, version: DataSetVersion, holder: str) -> 
     if version.project == project:
         return
     # The lock makes a simultaneous revocation come wholly before or after.
-    shares = version.shares.live().reaching(Project.objects.filter(pk=project.pk))
+    shares = version.shares.live().reaching([project])
     live = list(shares.select_for_update(no_key=True).order_by("-with_originals"))
     require_usable(project, version)
     share = live[0]

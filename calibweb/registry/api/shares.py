@@ -87,7 +87,8 @@ class ReceivedActions(mixins.ListModelMixin, VisibleViewSet):
         versions: QuerySet[Any] = self.kind.objects.with_sources().select_related("project__lab")
         if getattr(self, "swagger_fake_view", False):
             return versions.none()
-        received = self.kind.share_kind().objects.received_in(Project.objects.visible_to(self.user))
+        mine = list(Project.objects.visible_to(self.user))
+        received = self.kind.share_kind().objects.received_in(mine)
         return versions.filter(pk__in=received.values("version"))
 
     @extend_schema(

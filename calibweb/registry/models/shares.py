@@ -13,13 +13,13 @@ from calibweb.registry.models.versions import ModelVersion
 
 
 class VersionShareQuerySet(GrantQuerySet):
-    def received_in(self, projects: models.QuerySet[Project]) -> Self:
+    def received_in(self, projects: list[Project]) -> Self:
         """The shares that these projects can predict with now."""
         kind = self.model.version.field.related_model
         usable = kind.objects.on_usable_sources().filter(state__in=USABLE)
         return self.live().reaching(projects).filter(version__in=usable)
 
-    def listed_in(self, projects: models.QuerySet[Project]) -> Self:
+    def listed_in(self, projects: list[Project]) -> Self:
         """Includes the shares of a stopped version, so that the receiver can read why."""
         return self.live().reaching(projects).filter(version__state__in=[*USABLE, State.SUSPENDED])
 

@@ -38,7 +38,7 @@ def received(
     Of several projects, it prefers the one with the id `named`, then one where they may predict.
     """
     mine = Project.objects.visible_to(user)
-    shares = kind.objects.listed_in(mine).filter(version=version_id)
+    shares = kind.objects.listed_in(list(mine)).filter(version=version_id)
     found = [(share, project) for share in shares for project in share.receiving_projects & mine]
     if not found:
         raise Http404

@@ -50,8 +50,7 @@ def _with_versions(project: Project, kind: Any) -> QuerySet[Any]:
 
 
 def _received(project: Project, kind: Any) -> QuerySet[Any]:
-    here = Project.objects.filter(pk=project.pk)
-    shares: QuerySet[Any] = kind.share_kind().objects.listed_in(here).exclude(project=project)
+    shares: QuerySet[Any] = kind.share_kind().objects.listed_in([project]).exclude(project=project)
     versions = Prefetch("version", kind.objects.with_sources())
     return shares.select_related("project__lab").prefetch_related(versions)
 

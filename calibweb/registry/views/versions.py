@@ -27,7 +27,7 @@ from calibweb.registry.dossier import dossier
 from calibweb.registry.forms import SubmitForm
 from calibweb.registry.models import USABLE, ModelVersion, NamedModel, ProductVersion, State
 from calibweb.registry.remedies import remedy_review
-from calibweb.registry.review_findings import review_findings
+from calibweb.registry.review_findings import load_for_review, review_findings
 from calibweb.registry.services import checks, review
 from calibweb.registry.views.signing import find_version
 from calibweb.submissions.forms import posted, showing_errors
@@ -71,6 +71,7 @@ def report(request: Request, pk: int) -> HttpResponse:
 
 
 def review_page(request: Request, version: ModelVersion, context: dict[str, Any]) -> HttpResponse:
+    load_for_review([version])
     in_use = ProductVersion.objects.filter(state=State.IN_USE).select_related("product")
     older = {
         "parts__version__model": version.model_id,

@@ -65,9 +65,9 @@ def _taken_over(
 
 def left_behind(source: Source) -> list[Adjustment]:
     """Those that would apply no more if this took the place of the version in use."""
-    old, rows = source.named.in_use, in_force().filter(project=source.project_id)
-    if not rows.exists():
+    if not (rows := in_force().filter(project=source.project_id)).exists():
         return []
+    old = source.named.in_use
     taken = _taken_over(source, old, rows)
     return [one for one in _of_replaced(source, old, rows) if one not in taken]
 

@@ -111,7 +111,7 @@ class StationViewSet(ReadableViewSet):
         context = dict(super().get_serializer_context())
         if getattr(self, "swagger_fake_view", False):
             return context
-        return context | {"survey": Survey(Project.objects.visible_to(self.user))}
+        return context | {"survey": Survey(list(Project.objects.visible_to(self.user)))}
 
     @extend_schema(responses=ChartsSerializer)
     @action(detail=True)

@@ -51,7 +51,7 @@ class ModelViewSet(mixins.ListModelMixin, VisibleViewSet):
     def get_queryset(self) -> QuerySet[Any]:
         if getattr(self, "swagger_fake_view", False):
             return self.queryset
-        return versions_in_use_in(Project.objects.known_to(self.user), self.queryset.model)
+        return versions_in_use_in(list(Project.objects.known_to(self.user)), self.queryset.model)
 
 
 class ProductViewSet(ModelViewSet):

@@ -50,7 +50,7 @@ class Network:
     """It takes the same number of queries for any number of instruments."""
 
     def __init__(self, project: Project) -> None:
-        survey = Survey(Project.objects.filter(pk=project.pk))
+        survey = Survey([project])
         last = Result.objects.filter(station=OuterRef("pk")).values("measured_at")[:1]
         stations = Station.objects.filter(project=project).select_related("model", "instrument")
         self._standings: dict[tuple[int, int], StationHealth] = {}

@@ -31,7 +31,7 @@ MOST_LISTED = 10
 @require_safe
 def everywhere(request: Request) -> HttpResponse:
     projects = Project.objects.visible_to(request.user).select_related("lab")
-    grids = Survey(projects.order_by("lab__name", "name")).grids()
+    grids = Survey(list(projects.order_by("lab__name", "name"))).grids()
     return render(request, "routine/everywhere.html", {"grids": grids})
 
 
@@ -40,7 +40,7 @@ def monitoring(request: Request, pk: int) -> HttpResponse:
     project = find(request, Project, pk)
     listed = Alarm.objects.filter(project=project).with_findings().select_related("closed_by")
     context = {
-        "grids": Survey(Project.objects.filter(pk=pk)).grids(),
+        "grids": Survey([project]).grids(),
         "page": page_of(request, listed.order_by(F("closed_at").desc(nulls_first=True), "-pk")),
     }
     return render(request, "routine/monitoring.html", context)
@@ -105,7 +105,7 @@ def alarm(request: Request, pk: int) -> HttpResponse:
         return redirect(found)
     chosen = request.GET.get("finding")
     shown = next((one for one in found.grounds if str(one.pk) == chosen), found.grounds[0])
-    station, survey = shown.station, Survey(Project.objects.filter(pk=found.project_id))
+    station, survey = shown.station, Survey([found.project])
     serving = {one: survey.standing(one.station).versions for one in found.grounds}
     evidence = Result.on_record.shown_in([found.project]).filter(pk__in=shown.evidence)
     evidence = evidence.order_by("measured_at", "pk")

@@ -39,7 +39,7 @@ def project_overview(request: Request, pk: int) -> HttpResponse:
     if not allowed(request.user, project, Can.READ):
         return redirect("routine:measure", pk)
     context = {
-        "tasks": [task for task in waiting_for(request.user) if task.project == project],
+        "tasks": waiting_for(request.user, only_in=project),
         "events": list(concealed(Trail.of(request.user, project).events[:8])),
         "members": project.memberships.filter(user__is_active=True).select_related("user"),
         **overview.latest(project),

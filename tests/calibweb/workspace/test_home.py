@@ -1,4 +1,4 @@
-from calibweb.datasets.models import Share
+from calibweb.datasets.models import Share, Upload
 from calibweb.registry.services.use import put_in_use
 from calibweb.workspace.search import search
 from calibweb.workspace.waiting import waiting_for
@@ -49,3 +49,17 @@ def test_an_alarm_comes_first_and_its_samples_are_found(signed_in, analyst, view
     assert waiting_for(viewer) == []
     assert "1 open alarm" in signed_in(viewer).get("/").text
     assert [hit.kind for hit in search(viewer, "d17")] == ["Routine result"]
+
+
+def test_a_project_shows_its_own_tasks_however_many_wait_elsewhere(
+    analyst, project, signed_in, monkeypatch
+):
+    monkeypatch.setattr("calibweb.workspace.waiting.MOST_OF_A_KIND", 1)
+    other = project.lab.projects.create(name="Other")
+    other.memberships.create(user=analyst, role="analyst")
+    for place in (project, other):
+        Upload.objects.create(project=place, name=place.name, files=[], created_by=analyst)
+    assert [task.project for task in waiting_for(analyst)] == [other]
+    page = signed_in(analyst).get(project.get_absolute_url()).text
+    assert f"Finish importing {project.name}" in page
+    assert "Finish importing Other" not in page
