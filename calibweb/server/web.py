@@ -4,7 +4,6 @@ import gc
 import json
 import socket
 import threading
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -17,16 +16,12 @@ from django.conf import settings
 from django.urls import get_resolver
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
-from waitress.server import TcpWSGIServer
-from waitress.task import WSGITask
 from waitress.utilities import RequestEntityTooLarge
 
 from analytics.io.limits import MAX_BYTES
-from calibweb.server import outages
+from calibweb.server import dispatching, outages
 from calibweb.wsgi import application
 
-THREADS = 16
-PAUSE_FOR_A_REQUEST, LONGEST_PAUSE = 0.003, 0.012  # seconds
 LARGEST_REQUEST = MAX_BYTES + 2**26  # the names of 100,000 files come on top of their content
 TOO_LARGE = f"A request holds at most {MAX_BYTES / 2**30:g} GB. Send fewer files at once."
 
@@ -80,23 +75,9 @@ class Parser(HTTPRequestParser):
             return int(super().received(data))
 
 
-class Task(WSGITask):
-    def start(self) -> None:
-        """A connection that stayed open would tie its client to this process, however busy."""
-        super().start()
-        self.set_close_on_finish()
-
-
 class Channel(HTTPChannel):
     parser_class = Parser
-    task_class = Task
-
-
-def _accept_in_turn(server: TcpWSGIServer) -> None:
-    """Every process hears of a connection. Each waits by its load, so the least busy takes it."""
-    if busy := server.task_dispatcher.active_count:
-        time.sleep(min(busy * PAUSE_FOR_A_REQUEST, LONGEST_PAUSE))
-    TcpWSGIServer.handle_accept(server)
+    task_class = dispatching.ClosingTask
 
 
 def start(listener: socket.socket) -> None:
@@ -111,7 +92,7 @@ def start(listener: socket.socket) -> None:
     server = waitress.create_server(
         application,
         sockets=[listener],
-        threads=THREADS,
+        _dispatcher=dispatching.ThreadsOnDemand(),
         connection_limit=500,
         asyncore_use_poll=True,
         max_request_body_size=LARGEST_REQUEST,
@@ -120,5 +101,5 @@ def start(listener: socket.socket) -> None:
         **(behind_proxy if settings.HTTPS else {}),
     )
     server.channel_class = Channel
-    server.handle_accept = partial(_accept_in_turn, server)
+    server.handle_accept = partial(dispatching.accept_in_turn, server)
     threading.Thread(target=server.run, daemon=True).start()
