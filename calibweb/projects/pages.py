@@ -12,7 +12,7 @@ from django.utils.functional import SimpleLazyObject
 
 from calibweb.accounts.models import User
 from calibweb.projects.access import rights_in
-from calibweb.projects.models import Lab, Notification, Project, Role
+from calibweb.projects.models import Lab, Notification, Project, ProjectOwned, Role
 
 Row = TypeVar("Row", bound=Model)
 
@@ -27,6 +27,8 @@ class Request(HttpRequest):
 def find(request: Request, source: type[Row] | QuerySet[Row], pk: int) -> Row:
     """The object, or a 404 if the user may not see it. The page opens in the object's project."""
     rows: Any = source if isinstance(source, QuerySet) else source._default_manager
+    if issubclass(rows.model, ProjectOwned | Project):
+        rows = rows.select_related("lab" if rows.model is Project else "project__lab")
     found: Row = get_object_or_404(rows.visible_to(request.user), pk=pk)
     if isinstance(found, Lab):
         timezone.activate(found.zone)
@@ -72,5 +74,6 @@ def context(request: Request) -> dict[str, Any]:
     # A shared object is visible though its project is not, and that name must not show.
     if (project := getattr(request, "project", None)) and project in known:
         rights = SimpleLazyObject(lambda: {r.name.lower(): True for r in rights_in(user, project)})
-        values |= {"project": project, "can": rights}
+        is_operator = SimpleLazyObject(lambda: "read" not in rights and only_operates(user))
+        values |= {"project": project, "can": rights, "only_operates": is_operator}
     return values

@@ -37,7 +37,8 @@ def load_for_review(versions: list[ModelVersion]) -> None:
     """Fetch what the findings read, for all of a product's models at once."""
     seal = "opening__seal"
     evaluations = Evaluation.objects.select_related(f"{seal}__version__dataset", f"{seal}__project")
-    related = ["project", "submitted_by", "signatures", "periods", "calibration__project"]
+    related = ["project", "submitted_by", "signatures", "periods"]
+    related += ["calibration__project", "calibration__evaluations"]
     prefetch_related_objects(versions, *related, Prefetch("evaluation", evaluations))
     for one in versions:
         if one.evaluation and one.evaluation.calibration_id == one.calibration_id:

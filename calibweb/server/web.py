@@ -13,7 +13,8 @@ from typing import Any
 import scipy.linalg  # noqa: F401  # else the first plot of a data set waits for it
 import waitress
 from django.conf import settings
-from django.urls import get_resolver
+from django.template.loader import get_template
+from django.urls import get_resolver, reverse
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.utilities import RequestEntityTooLarge
@@ -80,10 +81,19 @@ class Channel(HTTPChannel):
     task_class = dispatching.ClosingTask
 
 
+def _warm_up() -> None:
+    """Import every view and compile every template now, and not in the first requests."""
+    get_resolver().check()
+    reverse("account_login")  # the first call indexes all the routes
+    folder = settings.ASSETS_DIR / "templates"
+    for path in folder.rglob("*.html"):
+        get_template(path.relative_to(folder).as_posix())
+    gc.freeze()  # or every full collection in a large request would walk all of that again
+
+
 def start(listener: socket.socket) -> None:
     """Answer on this socket, in the background, until the process ends."""
-    get_resolver().check()  # imports every view now, and not in the first request
-    gc.freeze()  # or every full collection in a large request would walk all the modules again
+    _warm_up()
     behind_proxy: dict[str, Any] = {
         "url_scheme": "https",
         "trusted_proxy": settings.TRUSTED_PROXY,
