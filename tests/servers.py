@@ -200,6 +200,12 @@ class Installation(Server):
             **variables,
         }
 
+    def holding(self, database):
+        """Begin with a copy of this SQLite file, and so without the migrations that it has had."""
+        self.data.mkdir(mode=0o700)
+        shutil.copy(database, self.data / "db.sqlite3")
+        return self
+
     def start(self):
         command = [*self.command, "serve", "--port", self.port, "--quick", 1, "--long", 1]
         self.launch([*command, *self.arguments], env=self.environment)

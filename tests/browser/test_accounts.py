@@ -17,9 +17,9 @@ def mailbox(mail_server):
 
 
 @pytest.fixture
-def live(mailbox):
+def live(mailbox, empty_database):
     """A new installation with a mail server, in place of the shared demo."""
-    with Installation(EMAIL_URL=mailbox.url) as site:
+    with Installation(EMAIL_URL=mailbox.url).holding(empty_database) as site:
         yield site
 
 

@@ -10,9 +10,9 @@ PASSWORD = "a long enough phrase"
 
 
 @pytest.fixture(scope="module")
-def live():
+def live(empty_database):
     """A new installation, in place of the shared demo."""
-    with Installation() as site:
+    with Installation().holding(empty_database) as site:
         yield site
 
 

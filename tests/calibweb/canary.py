@@ -14,8 +14,10 @@ PACKED_ARRAY = re.compile(rb'bdata(?:"|&quot;): ?(?:"|&quot;)([^"&]*)')
 
 def holds(content, value):
     """As text, rounded to no less than one decimal, or as a binary number."""
-    short, middle, long = (re.escape(f"{value:.{decimals}f}") for decimals in (1, 2, 3))
-    as_text = re.compile(rf"(?<![\d.])(({short}|{middle})(?!\d)|{long})".encode())
+    rounded = (re.escape(f"{value:.{decimals}f}") for decimals in (1, 2, 3))
+    # Looking behind only after the digits have matched makes the search many times as fast.
+    short, middle, long = (rf"{one}(?<![\d.]{one})" for one in rounded)
+    as_text = re.compile(rf"{short}(?!\d)|{middle}(?!\d)|{long}".encode())
     binary = np.float32(value).tobytes(), np.float64(value).tobytes()
     return any(as_text.search(one) or any(b in one for b in binary) for one in layers(content))
 

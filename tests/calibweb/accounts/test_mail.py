@@ -131,11 +131,13 @@ def test_mail_that_has_lost_its_reason_is_not_sent(
     assert not Mail.objects.exists()
 
 
-def test_a_real_server_sends_mail_and_no_link_reaches_its_log_or_backup(mail_server):
+def test_a_real_server_sends_mail_and_no_link_reaches_its_log_or_backup(
+    mail_server, empty_database
+):
     server = mail_server("smtp+ssl")
     server.refusals["wrong@example.org"] = UNKNOWN
     with idle(Installation(EMAIL_URL=server.url, CALIBWEB_LOG_LEVEL="info")) as site:
-        site.start()
+        site.holding(empty_database).start()
         visitor = Visitor(site.url)
         setup = site.log.read_text().split("first account at ")[1].split()[0]
         password = dict.fromkeys(["new_password", "repeated"], site.password)

@@ -24,7 +24,7 @@ LIMITS = {"c1": CRITERIA, "c2": {"max_rmsep": 1e-9}}
 
 
 @pytest.fixture
-def client(signed_in, analyst, impatient_pages):
+def client(signed_in, analyst):
     return signed_in(analyst)
 
 

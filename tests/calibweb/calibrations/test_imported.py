@@ -31,7 +31,6 @@ from tests.fixtures.calibrations import PLS
 from tests.fixtures.datasets import CRITERIA, labelled_mixtures
 from tests.fixtures.imported import equation_source, import_into, model_source
 
-pytestmark = pytest.mark.usefixtures("impatient_pages")
 ADAPTABLE = {"kind": "adaptable", "object": "batch", "adaptation_samples": 2}
 TABS = "detail statistics merit diagnostics evaluation report predict samples"
 

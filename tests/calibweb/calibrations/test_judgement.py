@@ -50,7 +50,7 @@ def test_a_calibration_of_an_earlier_release_is_graded_anew_and_keeps_its_verdic
 
 
 def test_detection_is_chosen_where_a_calibration_or_a_search_begins(
-    signed_in, analyst, project, make_version, run_jobs, impatient_pages
+    signed_in, analyst, project, make_version, run_jobs
 ):
     client, version = signed_in(analyst), make_version(with_weeks(24, 10))
     asked = {"dataset_version": version.pk, "targets": "c1", "detection": "on"}

@@ -13,7 +13,7 @@ from tests.fixtures.datasets import CRITERIA, SEALED_SAMPLES, labelled_mixtures
 
 
 @pytest.fixture
-def client(signed_in, analyst, impatient_pages):
+def client(signed_in, analyst):
     return signed_in(analyst)
 
 

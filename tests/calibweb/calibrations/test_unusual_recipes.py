@@ -30,7 +30,7 @@ def pages(client, calibration):
 
 
 def test_two_standards_are_fitted_but_never_judged(
-    make_version, analyst, project, client, run_jobs, impatient_pages
+    make_version, analyst, project, client, run_jobs
 ):
     version = make_version(labelled_mixtures(2))
     client.force_login(analyst)

@@ -91,8 +91,8 @@ def test_a_worker_with_another_key_or_other_storage_does_not_start(live):
         assert "file storage is empty" in elsewhere.run("worker").stderr
 
 
-def test_no_module_of_the_current_folder_is_imported():
-    site = Installation()
+def test_no_module_of_the_current_folder_is_imported(empty_database):
+    site = Installation().holding(empty_database)
     names = {*sys.stdlib_module_names, *importlib.metadata.packages_distributions(), "analytics"}
     for name in filter(str.isidentifier, names):
         (site.folder / f"{name}.py").write_text(f"open('imported-{name}', 'w')")
@@ -101,8 +101,8 @@ def test_no_module_of_the_current_folder_is_imported():
         assert [path.name for path in site.folder.glob("imported-*")] == []
 
 
-def test_one_server_has_the_data_folder_until_it_dies():
-    with Installation() as site:
+def test_one_server_has_the_data_folder_until_it_dies(empty_database):
+    with Installation().holding(empty_database) as site:
         for command in (["serve", "--port", free_port()], ["restore", "any.zip"]):
             refused = site.run(*command)
             assert refused.returncode == 1

@@ -3,15 +3,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from calibweb.datasets import contents
 from calibweb.datasets.models import DataSet, Upload
-from calibweb.datasets.views import imports
 
 SCAN = b"1000 1\n1002 2\n1004 3\n1006 4\n"
 
 
 @pytest.fixture
-def act(signed_in, analyst, run_jobs, monkeypatch):
+def act(signed_in, analyst, run_jobs):
     """act(path, **form) posts a form, lets the worker run, and gives the upload's page."""
-    monkeypatch.setattr(imports, "PATIENCE", 0)
     browser = signed_in(analyst)
 
     def page_after(path, **form):

@@ -25,7 +25,10 @@ def site(request):
         if request.param == "servers":
             variables["DATABASE_URL"] = request.getfixturevalue("postgresql").new_database()
             variables["REDIS_URL"] = stack.enter_context(Redis()).url
-        installation = stack.enter_context(Installation(**variables))
+        installation = Installation(**variables)
+        if request.param == "embedded":
+            installation.holding(request.getfixturevalue("empty_database"))
+        stack.enter_context(installation)
         installation.add_people()
         yield installation
 

@@ -98,9 +98,8 @@ def test_a_column_on_another_basis_is_asked_about_unless_the_right_one_is_beside
 
 
 def test_the_page_previews_and_asks_before_it_saves(
-    deliver, run, analyst, project, signed_in, run_jobs, monkeypatch
+    deliver, run, analyst, project, signed_in, run_jobs
 ):
-    monkeypatch.setattr("calibweb.datasets.views.imports.PATIENCE", 0)
     deliver("sample,c1\nR2,0.2\n")
     client = signed_in(analyst)
     long = "Sample,Analyte,Result,Unit\nr1,c1,5,g/kg\nr1,c1,7,g/kg\nR2,c1,3,g/kg\nX9,c1,n.d.,g/kg\n"

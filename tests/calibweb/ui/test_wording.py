@@ -20,7 +20,7 @@ PLS = {"kind": "pls"}
 
 
 @pytest.fixture
-def client(signed_in, analyst, impatient_pages):
+def client(signed_in, analyst):
     return signed_in(analyst)
 
 

@@ -29,10 +29,7 @@ def test_the_api_gives_statistics_merit_and_diagnostics(api, analyst, calibratio
     assert client.get(f"{address}/contributions/?row=40").status_code == 400
 
 
-def test_stating_the_noise_makes_a_trial_with_new_limits(
-    analyst, calibration, signed_in, run_jobs, monkeypatch
-):
-    monkeypatch.setattr("calibweb.calibrations.views.validation.PATIENCE", 0)
+def test_stating_the_noise_makes_a_trial_with_new_limits(analyst, calibration, signed_in, run_jobs):
     browser, address = signed_in(analyst), f"/calibrations/{calibration.pk}/merit/"
     assert "Estimated from residuals" in browser.get(address).text
     assert "greater than 0" in browser.post(address, {"spectral_sd": -1}).text
