@@ -4,7 +4,6 @@ import json
 import re
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from html import unescape
 from importlib import import_module
 
@@ -29,6 +28,9 @@ from calibweb.urls import APPS
 from tests.calibweb.documented import JSON, departures
 from tests.calibweb.walk import MEMBERS, PUBLIC, STRANGERS
 from tests.fixtures.people import make_token
+
+# Roles do not depend on the database. submissions/test_walks.py takes every route to PostgreSQL.
+pytestmark = pytest.mark.sqlite_only
 
 MARKUP = "<i id='mark'>"
 SECRET = "confidential"
@@ -225,11 +227,6 @@ def faults_with_moved_objects(route, client, elsewhere):
                 yield f"{route}: a hidden object in “{name}” is not refused like a missing one"
 
 
-def is_tried(name, route):
-    """Roles do not depend on the database, so on a second one each route need only answer once."""
-    return connection.vendor == "sqlite" or name == max(route.allowed)
-
-
 def token_client(user, project, scope):
     return APIClient(headers={"Authorization": f"Bearer {make_token(user, project, scope)}"})
 
@@ -249,14 +246,13 @@ def test_every_route_is_declared_and_admits_only_whom_it_should(world, app):
                 world.analyst.memberships.all().delete()
             if name != "anonymous":
                 client.force_login(world.analyst if name == "removed" else getattr(world, name))
-            for route in filter(partial(is_tried, name), routes):
+            for route in routes:
                 faults += [f"{route} as {name}: {one}" for one in faults_of(route, name, client)]
                 if name in route.allowed:
                     faults += faults_with_foreign_ids(route, client)
                 if name == "owner" and name in route.allowed:
                     faults += faults_with_moved_objects(route, client, world.other_project)
-    if connection.vendor == "sqlite":
-        faults += token_faults(world, [route for route in routes if route.is_api])
+    faults += token_faults(world, [route for route in routes if route.is_api])
     assert not faults, "\n".join(faults)
 
 
@@ -276,7 +272,6 @@ def token_faults(world, routes):
             yield f"{route}: a token wrote beyond its scope"
 
 
-@pytest.mark.sqlite_only
 @pytest.mark.parametrize("app", APPS)
 def test_query_counts_do_not_grow_with_rows(world, app, signed_in):
     if not set(existing(app)):

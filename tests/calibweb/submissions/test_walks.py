@@ -6,6 +6,7 @@ from unittest.mock import patch
 import pytest
 from django.apps import apps
 from django.core.exceptions import ValidationError
+from django.db import connection
 from django.urls import resolve, reverse
 from rest_framework.test import APIClient
 
@@ -56,35 +57,47 @@ def page_after(client, response):
 
 def row_counts():
     ours = [one for one in apps.get_models() if one.__module__.startswith("calibweb.")]
-    return {one.__name__: one._base_manager.count() for one in ours}
+    counts = ", ".join(f"(SELECT COUNT(*) FROM {one._meta.db_table})" for one in ours)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {counts}")
+        return dict(zip((one.__name__ for one in ours), cursor.fetchone(), strict=True))
 
 
 def twice_faults(routes, world):
+    before = row_counts()
     for route in writes_of(routes):
         with sender_of(route, world) as client:
+            last = last_event()
             first, counts = send(client, route, route.data), row_counts()
             second = send(client, route, route.data)
-            if grown := [name for name, count in row_counts().items() if count != counts[name]]:
+            if route.audited and not events_after(last).exists() and counts["Job"] == before["Job"]:
+                yield f"{route}: left no audit event and no job (status {first.status_code})"
+            elif grown := [name for name, count in row_counts().items() if count != counts[name]]:
                 yield f"{route}: a repeat changed {grown}"
             elif second.status_code >= 400 or first.get("Location") != second.get("Location"):
                 yield f"{route}: a repeat does not lead to the first one's result"
 
 
-def undeclared_faults(app, routes, world):
-    """A view that is declared only for GET would let its form escape these walks."""
+def reading_faults(app, routes, world):
+    """Each GET must answer. A view declared only for GET would let its form escape these walks."""
     names = {name for _, name in existing(app)} - {
         one.name for one in routes if one.method == "POST"
     }
-    for route in (one for one in routes if one.method == "GET" and not one.is_api):
+    for route in (one for one in routes if one.method == "GET"):
         with sender_of(route, world) as client:
-            for path, _ in forms_on(client, url_of(route)):
+            query = {name: plain(value) for name, value in route.data.items()}
+            answer = client.get(url_of(route), query)
+            if answer.status_code >= 400 and answer.status_code != route.status:
+                yield f"{route}: should succeed, but got {answer.status_code}"
+            for path, _ in forms_in(answer):
                 if (name := resolve(path).view_name) in names and not name.startswith(ALLAUTH):
                     yield f"POST {name} has a form, and is not declared"
 
 
-def forms_on(client, url):
-    page = client.get(url)
-    return Forms(url, page.text).found if "html" in page.get("Content-Type", "") else []
+def forms_in(answer):
+    content = answer.getvalue()  # of a download too, which may query as it streams
+    is_page = "html" in answer.get("Content-Type", "")
+    return Forms(answer.wsgi_request.path, content.decode()).found if is_page else []
 
 
 def with_typing(values):
@@ -112,7 +125,7 @@ def form_of(client, route, next_page, routes):
     """The route's form, as its own page shows it, or the one it leads to, or a declared one."""
     declared = [url_of(one) for one in routes if one.method == "GET" and not one.is_api]
     for url in (url_of(route), next_page, *declared):
-        forms = forms_on(client, url)
+        forms = forms_in(client.get(url))
         if matching := [values for path, values in forms if path == url_of(route)]:
             return max(matching, key=lambda values: len(values.keys() & route.data.keys()))
     return None
@@ -161,9 +174,9 @@ def refusal_faults(routes, world):
 
 
 @pytest.mark.parametrize("app", WRITING_APPS)
-def test_a_repeated_request_has_no_second_effect(world, app):
+def test_every_route_answers_and_a_repeated_request_has_no_second_effect(world, app):
     routes = declarations(app).routes(world)
-    assert not "\n".join([*undeclared_faults(app, routes, world), *twice_faults(routes, world)])
+    assert not "\n".join([*reading_faults(app, routes, world), *twice_faults(routes, world)])
 
 
 @pytest.mark.sqlite_only
