@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+TEST_OPTIONS = --numprocesses auto --statements=.venv/statements.json
 # The lock must install on these with no compiler.
 PLATFORMS = x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc x86_64-manylinux_2_28
 
@@ -13,8 +14,8 @@ serve: .venv/installed
 	$(BIN)/calibweb serve $(if $(PORT),--port $(PORT))
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest --numprocesses auto
-	$(BIN)/python -m tests.on_postgresql --numprocesses auto
+	$(BIN)/python -m pytest $(TEST_OPTIONS)
+	$(BIN)/python -m tests.on_postgresql $(TEST_OPTIONS)
 
 lint: export DJANGO_SETTINGS_MODULE = tests.settings
 lint: .venv/installed-dev

@@ -14,6 +14,8 @@ pytest_plugins = [
 
 settings.register_profile("seeded", deadline=None, derandomize=True, database=None)
 settings.load_profile("seeded")
+# At Python's default of 700 new objects, collecting garbage takes a tenth of the tests' time.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -23,16 +25,9 @@ def _one_blas_thread():
 
 
 def pytest_collection_modifyitems(items):
-    """On a second database, only the tests that use one have anything new to show."""
-    if os.environ.get("CALIBWEB_TEST_DATABASE_URL"):
-        items[:] = [item for item in items if _depends_on_the_database(item)]
+    """The quick tests of analytics come last, so that all processes finish together."""
+    items.sort(key=lambda item: item.nodeid.startswith("tests/analytics/"))
     gc.freeze()  # or every full collection would walk all the modules and tests again
-
-
-def _depends_on_the_database(item):
-    fixtures = {"db", "transactional_db"} & set(item.fixturenames)
-    uses_one = fixtures or item.get_closest_marker("django_db")
-    return uses_one and not item.get_closest_marker("sqlite_only")
 
 
 @pytest.hookimpl(wrapper=True)
