@@ -1,4 +1,4 @@
-"""Check that a wheel, and an install from git, each run the demo outside the checkout."""
+"""Check that a wheel runs the demo outside the checkout, and that git installs the same files."""
 
 import subprocess
 import sys
@@ -10,7 +10,7 @@ from tests.servers import ROOT, Installation
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
-def run_demo(environment, label):
+def run_demo(environment):
     site = Installation("--demo", PYTHONPATH="")
     site.command = (environment / "bin" / "calibweb",)
     with site:
@@ -18,7 +18,13 @@ def run_demo(environment, label):
         for path in ("/", "/help/", "/static/css/tokens.css", "/static/plotly.min.js"):
             visitor.get(path).raise_for_status()
         assert visitor.api("calibrations/")["results"]
-    print(f"The demo runs from {label}.")
+
+
+def installed_files(environment):
+    """Each with its hash, apart from bytecode and pip's note of where it came from."""
+    [record] = environment.glob("lib/*/site-packages/calibweb-*.dist-info/RECORD")
+    lines = record.read_text().splitlines()
+    return {line for line in lines if "sha256=" in line and "direct_url.json" not in line}
 
 
 if __name__ == "__main__":
@@ -30,7 +36,11 @@ if __name__ == "__main__":
         install = [*PIP, "--python", environment, "install"]
         locked = ["--constraint", ROOT / "requirements.lock"]
         subprocess.run([*install, *locked, *folder.glob("*.whl")], check=True)
-        run_demo(environment, "a wheel")
+        run_demo(environment)
+        print("The demo runs from a wheel.")
+        from_wheel = installed_files(environment)
         again = ["--force-reinstall", "--no-deps"]
         subprocess.run([*install, *again, f"git+{ROOT.as_uri()}"], check=True)
-        run_demo(environment, "a git URL")
+        differing = from_wheel ^ installed_files(environment)
+        assert from_wheel and not differing, sorted(differing)
+        print("A git URL installs the same files.")
