@@ -23,6 +23,9 @@ from analytics.preprocessing.step import Step
 from analytics.spectra import Spectra
 
 MOST_THREADS = 4
+# Numbers in the spectra and their kernel. With fewer, threads lose more by waiting for the GIL
+# than they gain.
+WORTH_THREADS = 120_000
 SEARCHING = 0.8  # the share of the progress bar that the rounds of the search take
 
 Watch = Callable[[list[LeaderboardRow]], None]
@@ -92,7 +95,7 @@ class OuterLoop:
                 share(*found)
             return found[0] if found else None
 
-        with _threads() as threads:
+        with _threads(problem.shared) as threads:
             chains = list(filter(None, threads.map(pretreatment, usual_steps(problem.shared))))
             trainings, withheld = zip(*(problem.fold(folds, one) for one in folds), strict=True)
             if min(training.spectra.table["sample"].nunique() for training in trainings) < 4:
@@ -124,12 +127,13 @@ class OuterLoop:
 
 
 @contextmanager
-def _threads() -> Iterator[ThreadPoolExecutor]:
+def _threads(spectra: Spectra) -> Iterator[ThreadPoolExecutor]:
     """The folds share the cores: the matrices are too small for the BLAS to share them well."""
     import scipy.linalg  # noqa: F401  # has a BLAS of its own, which must be loaded to be limited
     from threadpoolctl import threadpool_limits
 
-    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
+    is_small = len(spectra) * (len(spectra) + len(spectra.axis)) < WORTH_THREADS
+    threads = ThreadPoolExecutor(1 if is_small else min(os.cpu_count() or 1, MOST_THREADS))
     with threadpool_limits(1):
         try:
             yield threads
