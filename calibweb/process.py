@@ -1,5 +1,6 @@
 """What every process of CalibWeb shares. Importing it does not load Django."""
 
+import gc
 import os
 
 
@@ -19,7 +20,11 @@ def setup_django() -> None:
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "calibweb.settings")
     os.umask(0o077)  # the database and the files are for this account alone
+    gc.disable()  # imports leave little garbage, and looking for it takes a fifth of their time
     try:
         django.setup()
     except ImproperlyConfigured as error:
         raise CommandFailed(error) from error
+    finally:
+        gc.freeze()
+        gc.enable()
