@@ -207,7 +207,8 @@ class Installation(Server):
         return self
 
     def start(self):
-        command = [*self.command, "serve", "--port", self.port, "--quick", 1, "--long", 1]
+        processes = ["--web", 1, "--quick", 1, "--long", 1]  # unless the arguments say otherwise
+        command = [*self.command, "serve", "--port", self.port, *processes]
         self.launch([*command, *self.arguments], env=self.environment)
         self.wait_until(self.is_up)
 
@@ -215,7 +216,17 @@ class Installation(Server):
         return requests.get(f"{self.url}/healthz", timeout=30).status_code == 200
 
     def workers(self):
-        return psutil.Process(self.process.pid).children()
+        return self.children("calibweb.jobs.worker")
+
+    def further_web_processes(self):
+        return self.children("--multiprocessing-fork")
+
+    def children(self, argument):
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                found += [child] if argument in child.cmdline() else []
+        return found
 
     def run(self, *arguments, command=None):
         """Run another calibweb command on this installation."""

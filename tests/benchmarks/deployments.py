@@ -27,7 +27,8 @@ class Deployment:
                 self.database = stack.enter_context(PostgreSQL())
                 self.redis = stack.enter_context(Redis())
                 variables |= {"DATABASE_URL": self.database.url, "REDIS_URL": self.redis.url}
-            self.site = stack.enter_context(Installation(*["--demo"] * self.demo, **variables))
+            arguments = ["--web", 2, *["--demo"] * self.demo]  # the default on two cores
+            self.site = stack.enter_context(Installation(*arguments, **variables))
             if not self.demo:
                 self.site.add_people()
             self.stack = stack.pop_all()

@@ -72,16 +72,16 @@ def submit_jobs(visitor, intake, drift, numbers, accepted):
 def faults(deployment):
     site = deployment.site
 
-    def kill_workers():
-        for worker in site.workers():
-            worker.kill()
+    def kill_children():
+        for process in (*site.workers(), *site.further_web_processes()):
+            process.kill()
 
     def restart(server, stop):
         stop()
         time.sleep(2)
         server.start()
 
-    yield kill_workers
+    yield kill_children
     yield lambda: restart(site, site.kill)
     if deployment.kind == "postgresql":
         yield lambda: restart(deployment.redis, deployment.redis.kill)

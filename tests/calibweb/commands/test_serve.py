@@ -92,7 +92,7 @@ def test_a_worker_with_another_key_or_other_storage_does_not_start(live):
 
 
 def test_no_module_of_the_current_folder_is_imported(empty_database):
-    site = Installation().holding(empty_database)
+    site = Installation("--web", 2).holding(empty_database)
     names = {*sys.stdlib_module_names, *importlib.metadata.packages_distributions(), "analytics"}
     for name in filter(str.isidentifier, names):
         (site.folder / f"{name}.py").write_text(f"open('imported-{name}', 'w')")

@@ -12,20 +12,16 @@ pytestmark = pytest.mark.xdist_group("web processes")
 
 
 @pytest.fixture(scope="module")
-def site():
+def site(empty_database):
     with idle(Installation("--web", 2, "--quick", 0, "--long", 0)) as site:
         site.is_up = lambda: requests.get(f"{site.url}/accounts/login/", timeout=60).ok
-        site.start()
+        site.holding(empty_database).start()
         site.add_people()
         yield site
 
 
 def web_processes(site):
-    def second():
-        children = psutil.Process(site.process.pid).children()
-        return next((one for one in children if "--multiprocessing-fork" in one.cmdline()), None)
-
-    return psutil.Process(site.process.pid), until(second)
+    return psutil.Process(site.process.pid), *until(site.further_web_processes)
 
 
 @contextmanager
