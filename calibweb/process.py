@@ -2,6 +2,8 @@
 
 import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class CommandFailed(Exception):
@@ -13,6 +15,17 @@ def printable(line: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in line)
 
 
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """For imports and migrations, which spend a quarter of their time on looking for garbage."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def setup_django() -> None:
     """Load the installation's settings and apps. Import models and services only after this."""
     import django
@@ -20,11 +33,9 @@ def setup_django() -> None:
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "calibweb.settings")
     os.umask(0o077)  # the database and the files are for this account alone
-    gc.disable()  # imports leave little garbage, and looking for it takes a fifth of their time
     try:
-        django.setup()
+        with seldom_collecting():
+            django.setup()
+            gc.freeze()
     except ImproperlyConfigured as error:
         raise CommandFailed(error) from error
-    finally:
-        gc.freeze()
-        gc.enable()

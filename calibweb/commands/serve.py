@@ -1,10 +1,11 @@
 import argparse
+import gc
 import os
 import socket
 from pathlib import Path
 
 from calibweb.commands import worker
-from calibweb.process import CommandFailed, setup_django
+from calibweb.process import CommandFailed, seldom_collecting, setup_django
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -119,4 +120,6 @@ def upgrade() -> None:
         path.parent.mkdir(exist_ok=True)
         print(f"Upgrading the database, after a backup to {path}", flush=True)
         write(path)
-    call_command("migrate", verbosity=0)
+    with seldom_collecting():
+        call_command("migrate", verbosity=0)
+    gc.collect()  # before the web server freezes what is left

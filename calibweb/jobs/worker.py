@@ -22,8 +22,8 @@ from calibweb.process import setup_django
 
 logger = logging.getLogger("calibweb.jobs.worker")
 
-# analytics imports these when first needed, which would cost the first calibration a second.
-WARM_IMPORTS = ["scipy.linalg", "scipy.ndimage", "scipy.signal", "scipy.stats"]
+# analytics imports these when first needed, and the first calibration would wait for them.
+WARM_IMPORTS = ["scipy.linalg", "scipy.ndimage", "scipy.optimize"]
 
 
 def exit_with(supervisor: psutil.Process) -> None:

@@ -20,7 +20,7 @@ from calibweb.jobs.models import Worker
 from calibweb.lims.webhooks.services import halt_after_restore
 from calibweb.operations import installation
 from calibweb.operations.backup import FORMAT, KEYS, MANIFEST, tables
-from calibweb.process import CommandFailed
+from calibweb.process import CommandFailed, seldom_collecting
 from calibweb.server import files
 
 
@@ -36,6 +36,7 @@ def restore(path: Path) -> str:
         return rebuild(path)
 
 
+@seldom_collecting()
 def rebuild(path: Path) -> str:
     manifest = checked_manifest(path)
     with ZipFile(path) as archive:
