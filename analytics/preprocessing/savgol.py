@@ -12,6 +12,8 @@ from analytics.preprocessing.step import State
 from analytics.preprocessing.windows import WindowStep
 from analytics.spectra import Spectra
 
+CACHE = 20_000  # points in the windows that are treated at once
+
 
 class SavitzkyGolay(WindowStep):
     """Smooth or differentiate with a polynomial fitted to a moving window. Derivatives are per
@@ -35,8 +37,12 @@ class SavitzkyGolay(WindowStep):
 
     def prepare(self, spectra: Spectra) -> State:
         starts = np.concatenate([self._starts(spectra, part) for part in segments(spectra.axis)])
-        weights = self._weights(spectra.axis, starts)
-        return {"axis": spectra.axis, "starts": starts, "weights": weights}
+        axis, blocks = spectra.axis, len(starts) * self.window // CACHE + 1
+        weights = [
+            self._weights(axis[points], axis[starts[points, None] + np.arange(self.window)])
+            for points in np.array_split(np.arange(len(axis)), blocks)
+        ]
+        return {"axis": axis, "starts": starts, "weights": np.concatenate(weights)}
 
     def _starts(self, spectra: Spectra, segment: slice) -> Indices:
         """Points near an end use the polynomial of the first or last whole window."""
@@ -49,8 +55,8 @@ class SavitzkyGolay(WindowStep):
             )
         return np.clip(points - self.window // 2, segment.start, segment.stop - self.window)
 
-    def _weights(self, axis: Array, starts: Indices) -> Array:
-        windows = axis[starts[:, None] + np.arange(self.window)]  # (p, window)
+    def _weights(self, axis: Array, windows: Array) -> Array:
+        """For some points of the axis (p,), each with its window (p, window)."""
         middle = (windows[:, -1] + windows[:, 0]) / 2
         radius = (windows[:, -1] - windows[:, 0]) / 2
         design = np.polynomial.polynomial.polyvander(
