@@ -96,7 +96,7 @@ class EnsembleFit(Fit, tag="EnsembleFit"):
 
         def own(fit: Fit, treated: Spectra) -> Sequence[Array]:
             if fit.subspace or isinstance(fit, CurvedFit):
-                return fit.predict(treated), fit.leverage(treated, fit.subspace or subspace)
+                return fit.predict_with_leverage(treated, fit.subspace or subspace)
             return fit.predict(treated), subspace.leverage(spectra.values)
 
         predicted, leverage = self._means(spectra, own)

@@ -32,12 +32,8 @@ class LocalFit(Fit, tag="LocalFit"):
 
     def predict_each(self, spectra: Spectra) -> Array:
         """(n, components)"""
-        return np.concatenate(
-            [
-                y_means[:, None] + (np.matvec(rotations, offsets) * y_loadings).cumsum(axis=1)
-                for offsets, y_means, rotations, y_loadings, _ in self._local_models(spectra)
-            ]
-        )
+        models = self._local_models(spectra)
+        return np.concatenate([_running(t, y_means, q) for t, y_means, _, q, _ in models])
 
     def gradient(self, spectra: Spectra) -> Array:
         """The local regression vector. The prediction jumps where the neighbours change."""
@@ -45,15 +41,18 @@ class LocalFit(Fit, tag="LocalFit"):
         return np.concatenate(vectors) @ self.rotations
 
     def leverage(self, spectra: Spectra, subspace: Subspace) -> Array:
-        """Each spectrum's leverage in the local model of its neighbours."""
-        leverages = [
-            (np.matvec(rotations, offsets) ** 2 / squares).sum(axis=1)
-            for offsets, _, rotations, _, squares in self._local_models(spectra)
-        ]
-        return np.concatenate(leverages) + 1 / self.neighbours
+        return self.predict_with_leverage(spectra, subspace)[1]
+
+    def predict_with_leverage(self, spectra: Spectra, subspace: Subspace) -> tuple[Array, Array]:
+        """A spectrum's leverage is that in the local model of its neighbours."""
+        values, leverages = [], []
+        for scores, y_means, _, y_loadings, squares in self._local_models(spectra):
+            values.append(_running(scores, y_means, y_loadings)[:, -1])
+            leverages.append((scores**2 / squares).sum(axis=1))
+        return np.concatenate(values), np.concatenate(leverages) + 1 / self.neighbours
 
     def _local_models(self, spectra: Spectra) -> Iterator[tuple[Array, Array, Array, Array, Array]]:
-        """Block by block: scores less the neighbours' mean, their mean value, and their PLS."""
+        """Block by block: the local scores, the neighbours' mean value, and their PLS."""
         scores = (spectra.values - self.subspace.centre) @ self.rotations.T
         deviations, leading = np.sqrt(self.subspace.variances), self.subspace.components
         places = self.scores[:, :leading] / deviations
@@ -64,7 +63,12 @@ class LocalFit(Fit, tag="LocalFit"):
             x, y = (np.asarray(known, like=near)[near] for known in (self.scores, self.y))
             means, y_means = x.mean(axis=1), y.mean(axis=1)
             fits = pls_of_each(x - means[:, None], y - y_means[:, None], self.components)
-            yield block - means, y_means, *fits
+            yield np.matvec(fits[0], block - means), y_means, *fits
+
+
+def _running(scores: Array, y_means: Array, y_loadings: Array) -> Array:
+    """The predictions after each component."""
+    return y_means[:, None] + (scores * y_loadings).cumsum(axis=1)
 
 
 class LocalPLS(Model):

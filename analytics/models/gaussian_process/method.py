@@ -9,7 +9,6 @@ from analytics.core.exhibits import Chart, Exhibit, Series, Table
 from analytics.core.subspace import Subspace
 from analytics.models.gaussian_process.curvature import Curvature, matern
 from analytics.models.gaussian_process.many_rows import (
-    BLOCK,
     fit_all_rows,
     spread_rows,
     tuning_rows,
@@ -66,8 +65,7 @@ class CurvedFit(GaussianFit, tag="CurvedFit"):
     whitening: Array  # (rows, rows): the inverse Cholesky factor of their covariance
 
     def predict(self, spectra: Spectra) -> Array:
-        parts = [matern(scores, self.anchors)[0] @ self.duals for scores in self._blocks(spectra)]
-        return self.mean + self.amplitude * np.concatenate(parts)
+        return self._values(self._blocks(spectra))
 
     def gradient(self, spectra: Spectra) -> Array:
         parts = []
@@ -77,17 +75,26 @@ class CurvedFit(GaussianFit, tag="CurvedFit"):
         return 2 * self.amplitude * np.concatenate(parts) @ self.rotations
 
     def leverage(self, spectra: Spectra, subspace: Subspace) -> Array:
+        return self._leverages(self._blocks(spectra))
+
+    def predict_with_leverage(self, spectra: Spectra, subspace: Subspace) -> tuple[Array, Array]:
+        blocks = self._blocks(spectra)
+        return self._values(blocks), self._leverages(blocks)
+
+    def _values(self, blocks: list[Array]) -> Array:
+        parts = [matern(scores, self.anchors)[0] @ self.duals for scores in blocks]
+        return self.mean + self.amplitude * np.concatenate(parts)
+
+    def _leverages(self, blocks: list[Array]) -> Array:
         """The model variance, over the noise or over its own usual size if that is larger."""
-        parts = [
-            matern(scores, self.known)[0] @ self.whitening.T for scores in self._blocks(spectra)
-        ]
+        parts = [matern(scores, self.known)[0] @ self.whitening.T for scores in blocks]
         explained = self.amplitude**2 * np.concatenate([np.vecdot(part, part) for part in parts])
         usual = np.median(1 / (self.whitening**2).sum(axis=0)) - 1
         return np.maximum(self.amplitude - explained, 0) / max(usual, 1)
 
     def _blocks(self, spectra: Spectra) -> list[Array]:
         scores = (spectra.values - self.centre) @ self.rotations.T
-        return np.array_split(scores, len(scores) // BLOCK + 1)
+        return np.array_split(scores, len(scores) * len(self.anchors) // CACHE + 1)
 
 
 class GaussianProcess(Model):
