@@ -1,6 +1,8 @@
 """Where failed attempts are counted, for all web processes together."""
 
 import json
+import pickle
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,16 @@ class FolderCache(FileBasedCache):
     def __init__(self, folder: str, params: dict[str, Any]) -> None:
         super().__init__(folder, params)
         self.lock = FileLock(Path(folder, "lock"))
+
+    def get(self, key: str, default: Any = None, version: int | None = None) -> Any:
+        """A power cut can leave a file of zeros, which must not keep everyone from signing in."""
+        try:
+            return super().get(key, default, version)
+        except (pickle.UnpicklingError, zlib.error):
+            return default
+
+    def has_key(self, key: str, version: int | None = None) -> bool:
+        return self.get(key, version=version) is not None
 
     def add(self, *args: Any, **kwargs: Any) -> bool:
         """Only one of two simultaneous callers may win, or a code could be used twice."""

@@ -2,6 +2,7 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from django.core.cache import cache
 
 from calibweb.accounts.cache import FolderCache
@@ -30,3 +31,13 @@ def test_tidying_removes_old_counts(db, settings):
     cache.set("new", 2)
     hook("tidy_storage")
     assert cache.get_many(["old", "new"]) == {"new": 2}
+
+
+@pytest.mark.parametrize("intact", [0, 25])
+def test_a_damaged_count_is_forgotten(tmp_path, intact):
+    counts = FolderCache(str(tmp_path), {})
+    counts.set("name", [1.0, 2.0])
+    (path,) = tmp_path.glob("*.djcache")
+    path.write_bytes(path.read_bytes()[:intact].ljust(path.stat().st_size, b"\0"))
+    assert counts.get("name", []) == []
+    assert counts.add("name", [3.0])
