@@ -17,6 +17,7 @@ from analytics.io.limits import MAX_BYTES, check_bytes
 
 _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _GZIP = b"\x1f\x8b"
+_BEST_PACKING = 10  # tables of spectra shrink to about a third
 _WORKBOOK_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 _PROCSPEC_PART = "OOIVersion.txt"
 
@@ -90,8 +91,9 @@ def unpacked_size(stream: IO[bytes]) -> int:
     start, declared = stream.read(2), 0
     with suppress(*_UNPACKING_ERRORS):
         if start == _GZIP:
-            stream.seek(-4, os.SEEK_END)
-            declared = int.from_bytes(stream.read(4), "little")
+            # The last bytes hold the size, or anything at all if the file was cut short.
+            most = _BEST_PACKING * stream.seek(-4, os.SEEK_END)
+            declared = min(int.from_bytes(stream.read(4), "little"), most)
         elif start == b"PK":
             declared = sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist())
     return declared if declared <= MAX_BYTES else 0  # more is never unpacked

@@ -24,7 +24,7 @@ def cores() -> int:
 
 def count(text: str) -> int:
     if not text.isdecimal():
-        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
+        raise argparse.ArgumentTypeError("give a whole number, without a sign")
     return int(text)
 
 

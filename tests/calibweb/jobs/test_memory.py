@@ -70,3 +70,9 @@ def test_packed_files_count_as_what_they_hold(analyst, project, run_jobs, name, 
     job = preview_files(analyst, project, [SimpleUploadedFile(name, content)], {}).job
     estimate, peak = KINDS[job.kind].memory(job), peak_bytes(run_jobs)
     assert MEMORY_PER_BYTE * len(content) < peak < estimate
+
+
+def test_a_cut_off_gzip_file_is_not_taken_for_a_huge_one(analyst, project):
+    cut = gzip.compress(write_spectra(mixtures(20), "csv"))[:5000] + (10**9).to_bytes(4, "little")
+    job = preview_files(analyst, project, [SimpleUploadedFile("a.csv.gz", cut)], {}).job
+    assert KINDS[job.kind].memory(job) < 1e6
