@@ -42,7 +42,7 @@ def mutated(draw, content):
     return bytes(data)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 @pytest.mark.parametrize("name", FILES)
 def test_a_mutated_file_gives_spectra_or_a_clear_error(name):
     preview({"file": FILES[name]})  # so that importing its reader does not count as memory

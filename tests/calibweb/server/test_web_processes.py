@@ -1,6 +1,7 @@
 """A real server with two web processes. Suspending one leaves its requests to the other."""
 
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 
 import psutil
 import pytest
@@ -21,12 +22,17 @@ def site(empty_database):
 
 
 def web_processes(site):
-    return psutil.Process(site.process.pid), *until(site.further_web_processes)
+    (second,) = until(site.further_web_processes)
+    until(lambda: second.num_threads() > 1)  # until then it needs the first, for its socket
+    return psutil.Process(site.process.pid), second
 
 
 @contextmanager
-def suspended(process):
-    process.suspend()
+def suspended(site, process):
+    with closing(sqlite3.connect(site.data / "db.sqlite3", timeout=60)) as database:
+        database.execute("BEGIN IMMEDIATE")  # so that the process is not stopped with this lock
+        process.suspend()
+        until(lambda: process.status() == psutil.STATUS_STOPPED)
     try:
         yield
     finally:
@@ -42,16 +48,16 @@ def try_to_sign_in(site, password):
 def test_a_client_is_not_tied_to_one_process(site):
     visitor = site.sign_in("analyst")
     for process in web_processes(site):
-        with suspended(process):
+        with suspended(site, process):
             assert visitor.api("me/")["username"] == "analyst"
 
 
 def test_failed_sign_ins_count_across_the_processes(site):
     first, second = web_processes(site)
     for process in (first, second, first, second, first):
-        with suspended(process):
+        with suspended(site, process):
             assert "Too many" not in try_to_sign_in(site, "wrong")
-    with suspended(second):
+    with suspended(site, second):
         assert "Too many" in try_to_sign_in(site, site.password)
 
 
@@ -60,7 +66,7 @@ def test_a_killed_process_is_replaced_and_none_outlives_the_server(site):
     second.kill()
     until(lambda: "is replaced" in site.log.read_text())
     _, replacement = web_processes(site)
-    with suspended(first):
+    with suspended(site, first):
         assert site.is_up()
     site.kill()
     until(lambda: not replacement.is_running() or replacement.status() == psutil.STATUS_ZOMBIE)
